@@ -1,0 +1,1 @@
+"""From a table of metabolites or genes to a validated biosignature."""
