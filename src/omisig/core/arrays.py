@@ -1,0 +1,58 @@
+"""Array types, and per-feature statistics over the observed cells."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from omisig.core.jit import kernel
+
+Floats = NDArray[np.floating]
+Integers = NDArray[np.integer]
+Mask = NDArray[np.bool_]
+
+
+class Summary(NamedTuple):
+    """One entry per feature. An empty feature has mean 0 and SD 0."""
+
+    observed: Floats
+    mean: Floats
+    sd: Floats
+    minimum: Floats
+    maximum: Floats
+
+    @property
+    def varies(self) -> Mask:
+        # Relative, so that what rounding leaves of a constant feature is not taken for variation.
+        return self.sd > 1e-12 * np.abs(self.mean)
+
+    @property
+    def divisor(self) -> Floats:
+        return np.where(self.varies, self.sd, 1.0)
+
+
+def summarise(values: Floats) -> Summary:
+    return Summary(*_summarise(np.ascontiguousarray(values, dtype=np.float64)))
+
+
+@kernel
+def _summarise(values: Floats) -> tuple[Floats, Floats, Floats, Floats, Floats]:
+    n_samples, n_features = values.shape
+    observed, mean, squares = np.zeros(n_features), np.zeros(n_features), np.zeros(n_features)
+    minimum, maximum = np.full(n_features, np.inf), np.full(n_features, -np.inf)
+    for i in range(n_samples):
+        for j in range(n_features):
+            value = values[i, j]
+            observed[j] += value == value
+            mean[j] += value if value == value else 0.0
+            minimum[j] = value if value < minimum[j] else minimum[j]
+            maximum[j] = value if value > maximum[j] else maximum[j]
+    for j in range(n_features):
+        mean[j] /= max(observed[j], 1.0)
+    for i in range(n_samples):
+        for j in range(n_features):
+            deviation = values[i, j] - mean[j]
+            squares[j] += deviation * deviation if deviation == deviation else 0.0
+    for j in range(n_features):
+        squares[j] = np.sqrt(squares[j] / max(observed[j], 1.0))
+    return observed, mean, squares, minimum, maximum

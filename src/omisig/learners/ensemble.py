@@ -1,0 +1,192 @@
+"""The ensemble feature selection framework (Liu et al., 2016)."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+import numpy as np
+from scipy.stats import rankdata
+
+from omisig.core.arrays import Floats, Integers, Mask
+from omisig.core.auc import roc_auc
+from omisig.core.estimator import Learner
+from omisig.core.matrix import Matrix
+from omisig.core.splits import inner_folds
+from omisig.learners.foreign import ForeignMembers
+from omisig.learners.forest import Forests
+from omisig.learners.svm import LinearSVMs
+from omisig.selection import score_features, top_features
+from omisig.settings import Count, Keep, Member, Selector, Vote, checked
+
+_AUTO_KEEP = (3, 6, 15, 30, 60)
+# The inner cross-validation uses smaller ensembles, so that all its folds cost less than one fit.
+_INNER_MEMBERS, _INNER_TREES = 6, 25
+
+
+class Members(Protocol):
+    def margins(self, values: Floats, wanted: Mask) -> Floats:
+        """Samples by members, positive for a case, and 0 where not wanted."""
+
+
+def undersample(
+    is_case: Mask, available: Mask, n_members: int, replace: bool, rng: np.random.Generator
+) -> Integers:
+    """Members by rows: the whole smaller group, and as many of the larger."""
+    groups = np.flatnonzero(available & is_case), np.flatnonzero(available & ~is_case)
+    minority, majority = sorted(groups, key=len)
+    if replace:
+        drawn = rng.choice(majority, (n_members, len(minority)))
+    else:
+        drawn = rng.permuted(np.tile(majority, (n_members, 1)), axis=1)[:, : len(minority)]
+    return np.hstack([np.tile(minority, (n_members, 1)), drawn])
+
+
+def count_votes(margins: Floats, n_voters: int, vote: Vote) -> Floats:
+    """Above zero for a case. Confidence orders equal counts, and so decides a tied majority."""
+    confidence = margins.sum(axis=1) / n_voters
+    if vote == "weighted":
+        return confidence
+    return (np.sign(margins).sum(axis=1) + np.tanh(confidence) / 2) / (n_voters + 0.5)
+
+
+class UndersamplingEnsemble(Learner):
+    """Members that each rank the features on a balanced subsample and fit to the best of them.
+
+    Parameters
+    ----------
+    member
+        "forest", "svm" (linear), or any scikit-learn classifier.
+    selector
+        "t", "fisher", "gini" or "stability".
+    keep
+        Features per member, or "auto" to choose by cross-validation within the training samples.
+    vote
+        "majority", or "weighted" by each member's confidence.
+    replace
+        Draw the larger group with replacement.
+    cost
+        The SVM's C.
+
+    Attributes
+    ----------
+    columns_
+        Members by `keep_`: the features that each member kept, best first.
+    mean_rank_, ranking_, selection_frequency_
+        For each feature: its mean rank over members, its place by that (1 is best), and the share
+        of members that kept it.
+    """
+
+    def __init__(
+        self,
+        member: Member | Any = "forest",
+        selector: Selector = "gini",
+        keep: Keep = 15,
+        vote: Vote = "majority",
+        n_members: int = 30,
+        n_trees: int = 100,
+        replace: bool = False,
+        cost: float = 1.0,
+        random_state: int | None = None,
+    ) -> None:
+        self.member = member
+        self.selector = selector
+        self.keep = keep
+        self.vote = vote
+        self.n_members = n_members
+        self.n_trees = n_trees
+        self.replace = replace
+        self.cost = cost
+        self.random_state = random_state
+
+    def learn(self, data: Matrix, is_case: Mask) -> None:
+        checked(Vote, self.vote, "vote")
+        checked(Count, self.n_members, "n_members")
+        checked(Count, self.n_trees, "n_trees")
+        keep = checked(Keep, self.keep, "keep")
+        rng = np.random.default_rng(self.random_state)
+        self.seed_ = int(rng.integers(2**63))
+        everyone = np.ones(len(is_case), dtype=bool)
+        subsamples = undersample(is_case, everyone, self.n_members, self.replace, rng)
+        # Grid cells that differ only from here on share the work up to here.
+        draw = (self.seed_, subsamples.tobytes(), is_case.tobytes())
+        self.scores_ = data.remember(
+            "feature scores",
+            lambda: score_features(self.selector, data, is_case, subsamples, self.seed_),
+            key=(draw, self.selector),
+        )
+        self.columns_ = top_features(
+            self.scores_, self._tuned_keep(data, is_case) if keep == "auto" else keep
+        )
+        self.keep_ = self.columns_.shape[1]
+        self.members_ = data.remember(
+            f"members {self.member if isinstance(self.member, str) else ''}",
+            lambda: self._members(data, is_case, subsamples, self.columns_, self.n_trees),
+            key=(draw, self.columns_.tobytes(), self.member, self.n_trees, self.cost),
+        )
+
+    def _members(
+        self, data: Matrix, is_case: Mask, subsamples: Integers, columns: Integers, n_trees: int
+    ) -> Members:
+        training = (data.values, is_case, subsamples, columns)
+        if not isinstance(self.member, str):
+            return ForeignMembers(*training, self.seed_, self.member)
+        if checked(Member, self.member, "member") == "svm":
+            return LinearSVMs(*training, self.cost)
+        return Forests(*training, self.seed_, n_trees)
+
+    def member_margins(self, data: Matrix) -> Floats:
+        """Samples by members: what each single undersample says, positive for a case."""
+        wanted = np.ones((len(data.values), self.n_members), dtype=bool)
+        return data.remember(
+            "margins", lambda: self.members_.margins(data.values, wanted), key=self.members_
+        )
+
+    def scores(self, data: Matrix) -> Floats:
+        return count_votes(self.member_margins(data), self.n_members, self.vote)
+
+    def held_out_scores(self, data: Matrix, is_case: Mask) -> Floats:
+        return self._cross_validate(data, is_case, [self.keep_])[0]
+
+    def _tuned_keep(self, data: Matrix, is_case: Mask) -> int:
+        sizes = sorted({min(size, data.values.shape[1]) for size in _AUTO_KEEP})
+        aucs = [roc_auc(is_case, scores) for scores in self._cross_validate(data, is_case, sizes)]
+        return sizes[int(np.argmax(aucs))]
+
+    def _cross_validate(self, data: Matrix, is_case: Mask, sizes: Sequence[int]) -> list[Floats]:
+        """Out-of-fold scores for each number kept. The members of all folds are fitted together."""
+        rng = np.random.default_rng([self.seed_, 1])
+        held_out = inner_folds(is_case, data.subjects, rng)
+        if not len(held_out):
+            return [np.zeros(len(is_case)) for _ in sizes]
+        draws = [
+            undersample(is_case, ~fold, _INNER_MEMBERS, self.replace, rng) for fold in held_out
+        ]
+        half = min(draw.shape[1] for draw in draws) // 2
+        subsamples = np.vstack(
+            [
+                draw.reshape(_INNER_MEMBERS, 2, -1)[:, :, :half].reshape(-1, 2 * half)
+                for draw in draws
+            ]
+        )
+        ranked = top_features(
+            score_features(self.selector, data, is_case, subsamples, self.seed_), max(sizes)
+        )
+        wanted = np.repeat(held_out.T, _INNER_MEMBERS, axis=1)
+        scores = []
+        for size in sizes:
+            columns = np.ascontiguousarray(ranked[:, :size])
+            members = self._members(data, is_case, subsamples, columns, _INNER_TREES)
+            margins = members.margins(data.values, wanted)
+            scores.append(count_votes(margins, _INNER_MEMBERS, self.vote))
+        return scores
+
+    @property
+    def mean_rank_(self) -> Floats:
+        return rankdata(-self.scores_, axis=1).mean(axis=0)
+
+    @property
+    def ranking_(self) -> Integers:
+        return rankdata(self.mean_rank_, method="ordinal")
+
+    @property
+    def selection_frequency_(self) -> Floats:
+        return np.bincount(self.columns_.ravel(), minlength=self.scores_.shape[1]) / self.n_members

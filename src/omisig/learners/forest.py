@@ -1,0 +1,245 @@
+"""Many random forests, grown in one kernel call.
+
+Breiman's forest: bootstrap samples, Gini splits among sqrt(features) candidates, pure leaves.
+Each feature is sorted once per forest. A node then marks its rows in a bit set, by their rank on
+the candidate feature, and reads them back in sorted order by counting trailing zeros.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import boolean, uint64
+from numba.extending import intrinsic
+
+from omisig.core.arrays import Floats, Integers, Mask
+from omisig.core.jit import kernel
+
+_CELLS_AT_ONCE = 1 << 21
+_ONE, _SIX, _HALF_WORD = np.uint64(1), np.uint64(6), np.uint64(32)
+_BIT_IN_WORD, _LOW_HALF = np.uint64(63), np.uint64(0xFFFFFFFF)
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Forests:
+    """One forest for each row of `subsamples`, on the features in that row of `columns`.
+
+    Nodes lie in flat arrays. A node's children are `jump` and `jump + 1` places on; a leaf has a
+    jump of 0 and holds its share of cases in `threshold`.
+    """
+
+    def __init__(
+        self,
+        values: Floats,
+        is_case: Mask,
+        subsamples: Integers,
+        columns: Integers,
+        seed: int,
+        n_trees: int,
+    ) -> None:
+        n_members, size = subsamples.shape
+        seeds: Any = np.random.default_rng(seed).integers(2**64, size=n_members, dtype=np.uint64)
+        step = max(1, _CELLS_AT_ONCE // (size * max(n_trees, columns.shape[1])))
+        parts, n_nodes = [], 0
+        for start in range(0, n_members, step):
+            part = slice(start, start + step)
+            cells = values[subsamples[part, None, :], columns[part, :, None]]
+            order = cells.argsort(axis=2).astype(np.uint32)
+            cells.sort(axis=2)
+            labels = is_case[subsamples[part]]
+            roots, *nodes = _grow(cells, order, labels, columns[part], n_trees, seeds[part])
+            parts.append((roots + n_nodes, *nodes))
+            n_nodes += len(nodes[0])
+        self.roots, self.feature, self.jump, self.threshold = map(
+            np.concatenate, zip(*parts, strict=True)
+        )
+
+    def margins(self, values: Floats, wanted: Mask) -> Floats:
+        """Samples by members: the share of trees that say case, less that of the others."""
+        return _margins(values, wanted, self.roots, self.feature, self.jump, self.threshold)
+
+
+def _count_trailing_zeros(_: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], context.get_constant(boolean, True))
+
+    return uint64(uint64), generate
+
+
+_trailing_zeros: Any = intrinsic(_count_trailing_zeros)
+
+
+@kernel
+def _below(state: np.uint64, bound: int) -> np.uint64:
+    """A number under `bound` from SplitMix64, whose state the caller advances."""
+    mixed = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return ((mixed >> _HALF_WORD) * np.uint64(bound)) >> _HALF_WORD
+
+
+@kernel
+def _grow(
+    ordered: Floats,
+    order: Integers,
+    labels: Mask,
+    columns: Integers,
+    n_trees: int,
+    seeds: Integers,
+) -> tuple[Integers, Integers, Integers, Floats]:
+    """`ordered` and `order` are members by features by rows: sorted values and their rows."""
+    n_members, n_features, size = ordered.shape
+    n_candidates = max(1, int(np.sqrt(n_features)))
+    capacity = n_members * n_trees * 2 * size
+    feature, jump = np.empty(capacity, np.uint32), np.empty(capacity, np.uint32)
+    threshold, roots = np.empty(capacity), np.empty((n_members, n_trees), np.int64)
+    rank = np.empty((n_features, size), np.uint32)
+    # A row's bootstrap count sits in the low half of a word and, for a case, in the high half too.
+    tally, unit = np.empty(size, np.uint64), np.empty(size, np.uint64)
+    rows, places = np.empty(size + 1, np.uint32), np.empty(size, np.uint32)
+    words = np.zeros((size + 63) // 64, np.uint64)
+    used_words = np.zeros((len(words) + 63) // 64, np.uint64)
+    stack, pool = np.empty((size + 1, 4), np.uint64), np.empty(n_features, np.uint32)
+    n_nodes = np.uint64(0)
+    for member in range(n_members):
+        state = seeds[member]
+        for f in range(n_features):
+            pool[f] = f
+            for place in range(size):
+                rank[f, order[member, f, place]] = place
+        for row in range(size):
+            unit[row] = _ONE + (np.uint64(labels[member, row]) << _HALF_WORD)
+        for tree in range(n_trees):
+            for row in range(size):
+                tally[row] = 0
+            total = stop = np.uint64(0)
+            for _ in range(size):
+                state += _GOLDEN
+                drawn = _below(state, size)
+                tally[drawn] += unit[drawn]
+                total += unit[drawn]
+            for row in range(size):
+                rows[stop] = row
+                stop += np.uint64(tally[row] != 0)
+            roots[member, tree] = n_nodes
+            stack[0, 0], stack[0, 1], stack[0, 2], stack[0, 3] = n_nodes, 0, stop, total
+            jump[n_nodes], feature[n_nodes] = 0, 0
+            threshold[n_nodes] = (total >> _HALF_WORD) / size
+            n_nodes += _ONE
+            depth = np.uint64(0 < np.int64(total >> _HALF_WORD) < size)
+            while depth:
+                depth -= _ONE
+                node, start = stack[depth, 0], stack[depth, 1]
+                stop, total = stack[depth, 2], stack[depth, 3]
+                weight, cases = np.int64(total & _LOW_HALF), np.int64(total >> _HALF_WORD)
+                best_gain, best_feature = -1.0, np.uint32(0)
+                best_left, best_below, best_above = np.uint64(0), np.uint32(0), np.uint32(0)
+                for turn in range(n_features):
+                    if turn >= n_candidates and best_gain >= 0:
+                        break
+                    state += _GOLDEN
+                    pick = np.uint64(turn) + _below(state, n_features - turn)
+                    candidate = pool[pick]
+                    pool[pick], pool[turn] = pool[turn], candidate
+
+                    count = np.uint64(0)
+                    if size <= 64:
+                        word = np.uint64(0)
+                        for at in range(start, stop):
+                            word |= _ONE << np.uint64(rank[candidate, rows[at]])
+                        while word:
+                            places[count] = _trailing_zeros(word)
+                            count += _ONE
+                            word &= word - _ONE
+                    else:
+                        for at in range(start, stop):
+                            spot = np.uint64(rank[candidate, rows[at]])
+                            index = spot >> _SIX
+                            words[index] |= _ONE << (spot & _BIT_IN_WORD)
+                            used_words[index >> _SIX] |= _ONE << (index & _BIT_IN_WORD)
+                        for group in range(len(used_words)):
+                            used, used_words[group] = used_words[group], 0
+                            while used:
+                                index = (np.uint64(group) << _SIX) + _trailing_zeros(used)
+                                word, words[index] = words[index], 0
+                                while word:
+                                    places[count] = (index << _SIX) + _trailing_zeros(word)
+                                    count += _ONE
+                                    word &= word - _ONE
+                                used &= used - _ONE
+
+                    left, below = np.uint64(0), places[0]
+                    for at in range(_ONE, count):
+                        above = places[at]
+                        left += tally[order[member, candidate, below]]
+                        left_weight = np.int64(left & _LOW_HALF)
+                        excess = np.int64(left >> _HALF_WORD) * weight - left_weight * cases
+                        gain = np.float64(excess) ** 2 / (left_weight * (weight - left_weight))
+                        tied = (
+                            ordered[member, candidate, below] == ordered[member, candidate, above]
+                        )
+                        better = (gain > best_gain) & ~tied
+                        best_gain = gain if better else best_gain
+                        best_feature = candidate if better else best_feature
+                        best_left = left if better else best_left
+                        best_below = below if better else best_below
+                        best_above = above if better else best_above
+                        below = above
+                if best_gain < 0:  # The rows are identical, so the node stays a mixed leaf.
+                    continue
+
+                middle = start
+                for at in range(start, stop):
+                    moving = rows[at]
+                    rows[at], rows[middle] = rows[middle], moving
+                    middle += np.uint64(rank[best_feature, moving] <= best_below)
+                low = ordered[member, best_feature, best_below]
+                high = ordered[member, best_feature, best_above]
+                threshold[node] = (low + high) / 2 if (low + high) / 2 < high else low
+                feature[node], jump[node] = columns[member, best_feature], n_nodes - node
+                for side in range(2):
+                    share = total - best_left if side else best_left
+                    weight, cases = np.int64(share & _LOW_HALF), np.int64(share >> _HALF_WORD)
+                    jump[n_nodes], feature[n_nodes], threshold[n_nodes] = 0, 0, cases / weight
+                    stack[depth, 0], stack[depth, 3] = n_nodes, share
+                    stack[depth, 1] = middle if side else start
+                    stack[depth, 2] = stop if side else middle
+                    depth += np.uint64((cases > 0) & (cases < weight))
+                    n_nodes += _ONE
+    return roots, feature[:n_nodes], jump[:n_nodes], threshold[:n_nodes]
+
+
+@kernel
+def _margins(
+    values: Floats,
+    wanted: Mask,
+    roots: Integers,
+    feature: Integers,
+    jump: Integers,
+    threshold: Floats,
+) -> Floats:
+    """All samples descend a tree together, without branches, until every one is at a leaf."""
+    n_members, n_trees = roots.shape
+    margins = np.zeros((len(values), n_members))
+    rows, nodes = np.empty(len(values), np.uint64), np.empty(len(values), np.uint64)
+    votes = np.empty(len(values))
+    for member in range(n_members):
+        count = 0
+        for row in range(len(values)):
+            rows[count], votes[count] = row, 0
+            count += wanted[row, member]
+        for root in roots[member]:
+            for at in range(count):
+                nodes[at] = root
+            descending = jump[root] != 0
+            while descending:
+                descending = False
+                for at in range(count):
+                    node = nodes[at]
+                    right = (values[rows[at], feature[node]] > threshold[node]) & (jump[node] != 0)
+                    node += np.uint64(jump[node]) + np.uint64(right)
+                    nodes[at] = node
+                    descending |= jump[node] != 0
+            for at in range(count):
+                votes[at] += threshold[nodes[at]]
+        for at in range(count):
+            margins[rows[at], member] = 2 * votes[at] / n_trees - 1
+    return margins

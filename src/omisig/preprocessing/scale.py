@@ -1,0 +1,95 @@
+"""Recognise the scale of a table and bring it to log2."""
+
+import numpy as np
+
+from omisig.core.arrays import Floats, Mask
+from omisig.core.estimator import Step
+from omisig.core.jit import kernel
+from omisig.core.matrix import Matrix
+from omisig.settings import Scale, checked
+
+# No logarithm of a measurement is this large, in any base in use.
+_LARGEST_LOG = 60
+# Below this share, negative values are stray blank subtractions and not part of the scale.
+_STRAY_NEGATIVES = 0.01
+
+
+def detect_scale(data: Matrix) -> Scale:
+    """Judge by the most abundant quarter of the features, where noise floors do not interfere.
+
+    Raw intensities there are large, or else vary widely about their level and lean to the right.
+    Logs and standardised values do neither.
+    """
+    summary = data.summary
+    varying = np.flatnonzero(summary.varies)
+    if not len(varying):
+        return "none"
+    abundant = varying[np.argsort(summary.mean[varying])[len(varying) * 3 // 4 :]]
+    mean, sd = summary.mean[abundant], summary.sd[abundant]
+    negative, zero, fractional = _count_kinds(data.values) / summary.observed.sum()
+    large = _middle(summary.maximum[abundant]) > _LARGEST_LOG
+    steadiness = _middle(mean / sd)
+    if negative > _STRAY_NEGATIVES:
+        centred = steadiness < 1 / 3
+        return "signed" if large and not centred else "none"
+    if not large:
+        deviations = np.nan_to_num((data.values[:, abundant] - mean) / sd)
+        skew = (deviations * deviations * deviations).sum(axis=0) / summary.observed[abundant]
+        if steadiness > 1 / 0.15 or _middle(skew) < 0.3:
+            return "none"
+    if zero and not fractional and not negative and (data.values == 1).any():
+        return "counts"
+    return "raw"
+
+
+def _middle(values: Floats) -> float:
+    return float(np.sort(values)[len(values) // 2])
+
+
+@kernel
+def _count_kinds(values: Floats) -> Floats:
+    negative = zero = fractional = np.int64(0)
+    for value in values.ravel():
+        negative += value < 0
+        zero += value == 0
+        fractional += value > np.floor(value)
+    return np.array([negative, zero, fractional], dtype=np.float64)
+
+
+class ScaleTransform(Step):
+    """Bring raw measurements to a log2 scale, and leave logged or standardised ones alone.
+
+    Parameters
+    ----------
+    scale
+        "raw": log2, with zeros and negatives, which mean not detected, at half the feature's
+        smallest positive training value. "counts": log2(x + 1). "signed": the generalised log
+        log2((x + sqrt(x² + c²)) / 2), with c the median size of the negative training values.
+        "none": unchanged. "auto" decides from the training samples and stores `scale_`.
+    """
+
+    def __init__(self, scale: Scale = "auto") -> None:
+        self.scale = scale
+
+    def learn(self, data: Matrix, is_case: Mask) -> None:
+        scale = checked(Scale, self.scale, "scale")
+        self.scale_ = detect_scale(data) if scale == "auto" else scale
+        if self.scale_ == "raw":
+            lowest = data.summary.minimum
+            if lowest.min() <= 0:
+                lowest = np.where(data.values > 0, data.values, np.inf).min(axis=0)
+            self.not_detected_ = np.where(np.isfinite(lowest), lowest / 2, 1.0)
+        elif self.scale_ == "signed":
+            negatives = data.values[data.values < 0]
+            self.noise_ = float(-np.median(negatives)) if len(negatives) else 1.0
+
+    def apply(self, data: Matrix) -> Matrix:
+        values = data.values
+        if self.scale_ == "raw":
+            return data.with_values(np.log2(np.where(values <= 0, self.not_detected_, values)))
+        if self.scale_ == "counts":
+            return data.with_values(np.log2(np.maximum(values, 0) + 1))
+        if self.scale_ == "signed":
+            logs = np.arcsinh(values / self.noise_) / np.log(2) + np.log2(self.noise_ / 2)
+            return data.with_values(logs)
+        return data

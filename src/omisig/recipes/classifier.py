@@ -1,0 +1,166 @@
+"""The whole recipe as one scikit-learn classifier."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from omisig.core.arrays import Floats, Mask
+from omisig.core.estimator import Learner
+from omisig.core.matrix import Matrix
+from omisig.errors import InputError, listing
+from omisig.learners.calibration import Calibration
+from omisig.preprocessing import FeatureFilter
+from omisig.recipes.pipeline import build, learn_steps
+from omisig.settings import (
+    AdjustOn,
+    Imputer,
+    Keep,
+    Linkage,
+    Model,
+    ModuleKind,
+    Recipe,
+    Scale,
+    Selector,
+    Vote,
+)
+
+MAX_ABSENT_SHARE = 0.2
+
+
+class AbsentFeaturesWarning(UserWarning):
+    """A few of the model's features are not in the table, and were treated as missing."""
+
+
+def parse_recipe(options: dict[str, Any]) -> Recipe:
+    """As `Recipe.parse`, but None means unset and the member may be a scikit-learn classifier."""
+    options = {name: value for name, value in options.items() if value is not None}
+    foreign = (
+        {} if isinstance(options.get("member", ""), str) else {"member": options.pop("member")}
+    )
+    return Recipe.parse(options).model_copy(update=foreign)
+
+
+class SignatureClassifier(Learner):
+    """From a raw table, samples by features with NaN allowed, to calibrated probabilities.
+
+    The parameters are the recipe's options (`omisig.settings.Recipe`); None takes the default.
+    Covariates named in `adjust` travel as columns of X. The second class of y is the case.
+
+    Probabilities assume the training samples' share of cases, and that share is the threshold of
+    `predict`, which weighs sensitivity and specificity equally.
+    """
+
+    allows_missing = True
+    labels_: dict[str, Any]
+    """Set by `omisig run`: the group column, and the lists of case and control labels."""
+
+    def __init__(
+        self,
+        model: Model | None = None,
+        *,
+        scale: Scale | None = None,
+        max_missing: float | None = None,
+        adjust: Sequence[str] | None = None,
+        adjust_on: AdjustOn | None = None,
+        imputer: Imputer | None = None,
+        modules: ModuleKind | None = None,
+        n_modules: int | None = None,
+        linkage: Linkage | None = None,
+        selector: Selector | None = None,
+        keep: Keep | None = None,
+        member: Any = None,
+        vote: Vote | None = None,
+        n_members: int | None = None,
+        n_trees: int | None = None,
+        replace: bool | None = None,
+        random_state: int | None = None,
+    ) -> None:
+        self.model = model
+        self.scale = scale
+        self.max_missing = max_missing
+        self.adjust = adjust
+        self.adjust_on = adjust_on
+        self.imputer = imputer
+        self.modules = modules
+        self.n_modules = n_modules
+        self.linkage = linkage
+        self.selector = selector
+        self.keep = keep
+        self.member = member
+        self.vote = vote
+        self.n_members = n_members
+        self.n_trees = n_trees
+        self.replace = replace
+        self.random_state = random_state
+
+    @classmethod
+    def from_recipe(cls, recipe: Recipe, seed: int | None) -> "SignatureClassifier":
+        return cls(
+            **{name: getattr(recipe, name) for name in Recipe.model_fields}, random_state=seed
+        )
+
+    @property
+    def recipe(self) -> Recipe:
+        return parse_recipe({name: getattr(self, name) for name in Recipe.model_fields})
+
+    @property
+    def covariate_names(self) -> Sequence[str]:
+        return self.recipe.adjust
+
+    def learn(self, data: Matrix, is_case: Mask) -> None:
+        self.pipeline_ = build(self.recipe, self.random_state)
+        data = learn_steps(self.pipeline_.steps, data, is_case)
+        learner = self.pipeline_.learner
+        learner.learn(data, is_case)
+        self.calibration_ = Calibration(learner.held_out_scores(data, is_case), is_case)
+
+    def scores(self, data: Matrix) -> Floats:
+        return self.pipeline_.scores(data)
+
+    def probabilities(self, scores: Floats) -> Floats:
+        return self.calibration_.probabilities(scores)
+
+    @property
+    def threshold_(self) -> float:
+        return self.calibration_.prevalence
+
+    @property
+    def features_used_(self) -> np.ndarray:
+        """The names of the features that passed the filters in training."""
+        names = self.feature_names_in_[~np.isin(self.feature_names_in_, self.covariate_names)]
+        feature_filter = self.pipeline_.find(FeatureFilter)
+        return names if feature_filter is None else feature_filter.output_names(names)
+
+    def decision_function(self, X: Any) -> Floats:
+        """A DataFrame's columns are matched by name: any order, extras, and a few absent."""
+        check_is_fitted(self)
+        if isinstance(X, pd.Series):
+            X = X.to_frame().T.infer_objects()
+        if isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_"):
+            X = self._aligned(X)
+        return super().decision_function(X)
+
+    def _aligned(self, X: pd.DataFrame) -> pd.DataFrame:
+        if np.array_equal(X.columns, self.feature_names_in_):
+            return X
+        if X.columns.has_duplicates:
+            raise InputError(f"Columns {listing(X.columns[X.columns.duplicated()])} are repeated.")
+        lacking = [name for name in self.covariate_names if name not in X.columns]
+        if lacking:
+            raise InputError(f"The model adjusts for {listing(lacking)}. Add that column.")
+        used = pd.Index(self.features_used_)
+        absent = used.difference(X.columns, sort=False)
+        count = f"{len(absent)} of the model's {len(used)} features are absent"
+        if len(absent) > MAX_ABSENT_SHARE * len(used):
+            raise InputError(
+                f"{count}: {listing(absent)}. At most {MAX_ABSENT_SHARE:.0%} may be. "
+                "Name the features as in the training table."
+            )
+        if len(absent):
+            message = f"{count} and were treated as missing: {listing(absent, 20)}."
+            warnings.warn(message, AbsentFeaturesWarning, stacklevel=4)
+        return X.reindex(columns=self.feature_names_in_)

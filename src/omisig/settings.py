@@ -1,0 +1,177 @@
+"""Every option, once: the command line, the study file and Python all use these models.
+
+This module imports no numeric library, so that `omisig --help` is instant.
+"""
+
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, field_validator
+
+from omisig.errors import InputError
+
+Count = Annotated[int, Field(ge=1)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Keep = Count | Literal["auto"]
+Model = Literal["efsf"]
+Scale = Literal["auto", "raw", "counts", "signed", "none"]
+AdjustOn = Literal["all", "controls"]
+Imputer = Literal["halfmin", "knn", "em", "svd"]
+Linkage = Literal["single", "complete", "average"]
+ModuleKind = Literal["none", "kmeans", "hierarchical"]
+Selector = Literal["t", "fisher", "gini", "stability"]
+Member = Literal["forest", "svm"]
+Vote = Literal["majority", "weighted"]
+Orientation = Literal["auto", "samples-in-rows", "samples-in-columns"]
+
+_adapter = cache(TypeAdapter)
+
+
+def checked(kind: Any, value: Any, name: str) -> Any:
+    """`value` as one of the types above, or an error that names the option."""
+    try:
+        return _adapter(kind).validate_python(value)
+    except ValidationError as error:
+        raise InputError(f"{name} cannot be {value!r}: {error.errors()[0]['msg']}.") from None
+
+
+def explain(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    name = problem["loc"][0]
+    if problem["type"] == "extra_forbidden":
+        return f"{name!r} is not an option."
+    return f"{name} cannot be {problem['input']!r}: {problem['msg']}."
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        use_attribute_docstrings=True,
+        coerce_numbers_to_str=True,
+        defer_build=True,
+    )
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _one_for_a_list(cls, value: Any, info: Any) -> Any:
+        takes_several = isinstance(cls.model_fields[info.field_name].default, tuple)
+        return (value,) if takes_several and isinstance(value, str | int | float | Path) else value
+
+    @classmethod
+    def parse(cls, options: dict[str, Any], source: str = "") -> Self:
+        try:
+            return cls.model_validate(options)
+        except ValidationError as error:
+            raise InputError(source + explain(error)) from None
+
+    @property
+    def input_files(self) -> list[Path]:
+        options = [value if isinstance(value, tuple) else (value,) for _, value in self]
+        return [item for values in options for item in values if isinstance(item, Path)]
+
+    def part(self, kind: type["_Part"]) -> "_Part":
+        return kind.model_construct(**{name: getattr(self, name) for name in kind.model_fields})
+
+
+_Part = TypeVar("_Part", bound=Options)
+
+
+class Reading(Options):
+    """How to read the input files."""
+
+    samples: Path | None = None
+    """Sample sheet, joined to the table by sample id."""
+    annotations: Path | None = None
+    """Feature annotations, joined by feature name."""
+    format: str | None = None
+    """The table's format, if it should not be recognised automatically."""
+    sheet: str | None = None
+    """The workbook sheet that holds the table."""
+    orientation: Orientation = "auto"
+    """Whether samples are the table's rows or its columns."""
+    id_column: str | None = None
+    """The column of sample ids."""
+    sample_column: tuple[str, ...] = ()
+    """A column of the table that describes samples and is no feature. May repeat."""
+    feature_column: tuple[str, ...] = ()
+    """A column that is a feature although its name sounds clinical. May repeat."""
+
+
+class Selection(Reading):
+    """Which samples and features to study."""
+
+    tables: tuple[Path, ...] = ()
+    """The table of measurements."""
+    group: str | None = None
+    """The column that holds the groups."""
+    case: tuple[str, ...] = ()
+    """The label of the cases. May repeat, to pool labels."""
+    control: tuple[str, ...] = ()
+    """The label of the controls. May repeat, to pool labels."""
+    subject: str | None = None
+    """The column that says whose sample it is, if subjects were measured more than once."""
+    exclude_samples: tuple[str, ...] = ()
+    """A rule such as "storage_days>=200" or "sample_id==S17". May repeat."""
+    exclude_features: Path | None = None
+    """A file of features to leave out, one a line."""
+
+
+class Recipe(Options):
+    """What is fitted, from the raw table to the classifier."""
+
+    model: Model = "efsf"
+    """The recipe. Options left unset take its values."""
+    scale: Scale = "auto"
+    """What the values are: raw intensities, counts, raw with negatives, or fit to use."""
+    max_missing: Share = 0.8
+    """Drop features that are missing in a larger share of the training samples."""
+    adjust: tuple[str, ...] = ()
+    """A confounder to regress out of every feature. May repeat."""
+    adjust_on: AdjustOn = "all"
+    """The training samples that the confounders' slopes are fitted on."""
+    imputer: Imputer | None = None
+    """How gaps are filled."""
+    modules: ModuleKind | None = None
+    """How correlated features are grouped."""
+    n_modules: Count | None = None
+    """The number of modules. Unset: 100, or half the features if that is fewer."""
+    linkage: Linkage = "average"
+    """The linkage of hierarchical modules."""
+    selector: Selector = "gini"
+    """How each member of the ensemble ranks modules or features."""
+    keep: Keep = 15
+    """How many each member keeps, or auto."""
+    member: Member = "forest"
+    """The ensemble's classifier."""
+    vote: Vote = "majority"
+    """How members' answers combine."""
+    n_members: Count = 30
+    """The number of undersamples."""
+    n_trees: Count = 100
+    """Trees in each forest."""
+    replace: bool = False
+    """Undersample with replacement."""
+
+
+class Validation(Options):
+    """How performance is estimated."""
+
+    folds: Annotated[int, Field(ge=2)] = 10
+    """Cross-validation folds; fewer are used when a group is smaller."""
+    repeats: Count = 5
+    """Repeats of the cross-validation."""
+    permutations: Annotated[int, Field(ge=0)] = 199
+    """Label permutations, each with a full refit. 0 skips the test."""
+    seed: Annotated[int, Field(ge=0)] = 0
+    """The same seed gives the same results, for any number of jobs."""
+    jobs: Annotated[int, Field(ge=-1)] = 0
+    """Cores to use; 0 or -1 means all."""
+
+
+class Study(Validation, Recipe, Selection):
+    """Everything that `omisig run` needs."""
+
+    false_selections: Annotated[float, Field(gt=0, le=10)] = 0.1
+    """The expected number of false selections allowed among the stable markers."""
