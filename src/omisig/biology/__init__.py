@@ -1,0 +1,1 @@
+"""Which molecules carry the signal. Nothing here feeds back into prediction."""

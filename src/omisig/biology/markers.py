@@ -1,0 +1,125 @@
+"""The biosignature: modules and features, ranked on all samples."""
+
+from dataclasses import dataclass
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import clone
+
+from omisig.biology.contrast import Contrast, effects, plan_contrast
+from omisig.biology.stable import find_stable
+from omisig.core.arrays import Floats, Mask
+from omisig.core.matrix import Matrix
+from omisig.learners import UndersamplingEnsemble
+from omisig.modules import Modules
+from omisig.preprocessing import ConfounderCorrection, FeatureFilter, ScaleTransform
+from omisig.recipes import Pipeline
+from omisig.recipes.pipeline import apply_steps
+from omisig.settings import Selector
+
+
+@dataclass(frozen=True)
+class Signature:
+    markers: pd.DataFrame
+    """One row per feature, best module first."""
+    modules: pd.DataFrame
+    """One row per module, best first."""
+    members: pd.DataFrame
+    """One row per module and member, with its weight."""
+    stability_index: float | None
+    contrast: Contrast
+
+
+def find_signature(
+    pipeline: Pipeline,
+    data: Matrix,
+    is_case: Mask,
+    names: pd.Index,
+    false_selections: float,
+    seed: int,
+) -> Signature:
+    """`pipeline` ends in an ensemble and has been fitted to `data`."""
+    ensemble = pipeline.learner
+    assert isinstance(ensemble, UndersamplingEnsemble)
+    # Tests take the covariates as terms, so they start from the data before the correction.
+    through_filter = pipeline.steps[: pipeline.position(FeatureFilter) + 1]
+    logged = apply_steps(through_filter, data)
+    kept = pd.Index(pipeline.require(FeatureFilter).output_names(names.to_numpy()))
+    contrast = plan_contrast(
+        logged if pipeline.find(ConfounderCorrection) else _bare(logged), is_case
+    )
+    markers = effects(contrast, logged.values).set_index(kept)
+    on_log2 = pipeline.require(ScaleTransform).scale_ != "none"
+    markers.insert(4, "fold_change", np.exp2(markers["difference"]) if on_log2 else np.nan)
+
+    module_step = pipeline.find(Modules)
+    weights = module_step.membership() if module_step else sparse.eye_array(len(kept), format="csr")
+    module_names = module_step.output_names(kept) if module_step else kept
+    module_values = apply_steps(pipeline.steps[len(through_filter) :], logged)
+    modules = _module_ranks(ensemble, module_values, is_case).set_index(pd.Index(module_names))
+    modules.insert(0, "size", np.diff(weights.indptr))
+    module_effects = effects(plan_contrast(_bare(module_values), is_case), module_values.values)
+    modules["effect_size"] = module_effects["effect_size"].to_numpy()
+
+    # A feature answers for the module it loads on most; one in no module stands alone.
+    loads = abs(weights)
+    is_member = loads.sum(axis=0) > 0
+    home = np.where(is_member, loads.argmax(axis=0), len(modules) + np.arange(len(kept)))
+    homes, home_numbers = np.unique(home, return_inverse=True)
+    p_values: Floats = markers["p_value"].to_numpy()
+    rng = np.random.default_rng(seed)
+    stability = find_stable(contrast, logged.values, home_numbers, p_values, false_selections, rng)
+    by_home = pd.DataFrame(
+        {
+            "stable": stability.stable_modules,
+            "half_sample_frequency": stability.frequency,
+            "expected_false": stability.expected_false,
+        },
+        index=homes,
+    )
+    for column, values in by_home.reindex(range(len(modules))).items():
+        modules[column] = values.eq(True).to_numpy() if column == "stable" else values.to_numpy()
+
+    markers.insert(0, "module", np.where(is_member, modules.index[home * is_member], ""))
+    markers.insert(1, "stable", stability.stable_features)
+    ranks = modules.filter(regex="^rank|^selection_frequency")
+    markers = markers.join(ranks, on="module")
+    markers["half_sample_frequency"] = stability.frequency[home_numbers]
+    markers = _with_filtered(markers, names, data)
+
+    entries = weights.tocoo()
+    members = pd.DataFrame(
+        {"module": modules.index[entries.row], "feature": kept[entries.col], "weight": entries.data}
+    )
+    modules = modules.sort_values("rank").rename_axis("module").reset_index()
+    return Signature(markers, modules, members, stability.index, contrast)
+
+
+def _bare(data: Matrix) -> Matrix:
+    return Matrix(data.values, subjects=data.subjects)
+
+
+def _module_ranks(ensemble: UndersamplingEnsemble, data: Matrix, is_case: Mask) -> pd.DataFrame:
+    """The fitted ensemble's ranking, and the one that each selector gives on the same undersamples."""
+    table = {"rank": ensemble.ranking_}
+    for selector in get_args(Selector):
+        other = clone(ensemble).set_params(selector=selector, member="svm", keep=1)
+        other.learn(data, is_case)
+        table[f"rank_{selector}"] = other.ranking_
+    return pd.DataFrame({**table, "selection_frequency": ensemble.selection_frequency_})
+
+
+def _with_filtered(markers: pd.DataFrame, names: pd.Index, data: Matrix) -> pd.DataFrame:
+    """Every feature gets a row, also one that the filter dropped."""
+    used = names.isin(markers.index)
+    markers = markers.reindex(names).assign(
+        module=lambda table: table["module"].fillna(""),
+        stable=lambda table: table["stable"].eq(True),
+        missing=1 - data.summary.observed / len(data.values),
+        used=used,
+    )
+    ranks = dict.fromkeys(markers.filter(regex="^rank").columns, "Int64")
+    markers = markers.astype(ranks).sort_values(["rank", "p_value"], kind="stable")
+    return markers.rename_axis("feature").reset_index()

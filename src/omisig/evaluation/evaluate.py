@@ -1,0 +1,116 @@
+"""One recipe, evaluated in full."""
+
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from omisig.core.arrays import Floats
+from omisig.core.estimator import binary_labels, subject_numbers, to_matrix
+from omisig.core.matrix import Matrix
+from omisig.errors import InputError, listing
+from omisig.evaluation.cross_validation import Candidate, OutOfFold, cross_validate
+from omisig.evaluation.folds import Plan, plan_folds
+from omisig.evaluation.metrics import Performance, fold_aucs, performance
+from omisig.evaluation.permutation import PermutationTest, permutation_test
+from omisig.evaluation.runner import Runner
+from omisig.recipes import build
+from omisig.recipes.classifier import parse_recipe
+from omisig.settings import Model, Validation
+
+
+@dataclass(frozen=True)
+class Evaluation(Performance):
+    permutation_p: float | None
+    majority_accuracy: float
+    """The accuracy of always answering the larger group."""
+    single_undersample: Performance | None
+    """For an ensemble: how its members do alone, on average."""
+    probabilities: Floats = field(repr=False)
+    """Each sample's out-of-fold probability, averaged over the repeats."""
+    scores: Floats = field(repr=False)
+    """Out-of-fold scores, repeats by samples."""
+    plan: Plan = field(repr=False)
+    permutation: PermutationTest | None = field(repr=False)
+
+
+def assess(
+    data: Matrix,
+    plan: Plan,
+    candidate: Candidate,
+    outcome: OutOfFold,
+    n_permutations: int,
+    runner: Runner,
+) -> Evaluation:
+    """The figures for a detailed candidate that has been cross-validated."""
+    assert outcome.probabilities is not None
+    test = None
+    if n_permutations:
+        observed = float(fold_aucs(plan, outcome.scores)[0].mean())
+        test = permutation_test(data, plan, candidate, observed, n_permutations, runner)
+    case_share = float(np.average(plan.is_case, weights=plan.weights))
+    members = outcome.member_margins
+    return Evaluation(
+        **vars(performance(plan, outcome.scores)),
+        permutation_p=test.p if test else None,
+        majority_accuracy=max(case_share, 1 - case_share),
+        single_undersample=None if members is None else performance(plan, members),
+        probabilities=outcome.probabilities.mean(axis=0),
+        scores=outcome.scores,
+        plan=plan,
+        permutation=test,
+    )
+
+
+def evaluate(
+    X: Any,
+    y: Any,
+    model: Model | None = None,
+    *,
+    case: Any = None,
+    subjects: Any = None,
+    random_state: int | None = None,
+    **options: Any,
+) -> Evaluation:
+    """Cross-validate a recipe on a raw table, samples by features, with NaN allowed.
+
+    Parameters
+    ----------
+    case
+        The cases' label in y. Unset, it is the second class in sorted order, such as 1 or True.
+    subjects
+        Each sample's subject, if some were measured more than once.
+    options
+        `folds`, `repeats`, `permutations` and `jobs`, and any parameter of `SignatureClassifier`.
+    """
+    if random_state is not None:
+        options["seed"] = random_state
+    names = Validation.model_fields.keys() & options.keys()
+    validation = Validation.parse({name: options.pop(name) for name in names})
+    recipe = parse_recipe({"model": model, **options})
+    data = to_matrix(X, recipe.adjust)
+    classes, is_case = binary_labels(_in_order_of(X, y), len(data.values))
+    if case is not None:
+        if case not in classes:
+            raise InputError(f"case is {case!r}, but y holds {listing(classes)}.")
+        is_case = is_case if case == classes[1] else ~is_case
+    codes = subject_numbers(_in_order_of(X, subjects), len(is_case))
+    data = Matrix(data.values, data.covariates, codes)
+    plan = plan_folds(is_case, codes, validation)
+    candidate, runner = Candidate(partial(build, recipe), detailed=True), Runner(validation.jobs)
+    (outcome,) = cross_validate(data, plan, [candidate], runner)
+    return assess(data, plan, candidate, outcome, validation.permutations, runner)
+
+
+def _in_order_of(X: Any, column: Any) -> Any:
+    """Refuse to guess when the ids say that a column's rows are not in the table's order."""
+    if isinstance(X, pd.DataFrame) and isinstance(column, pd.Series):
+        reordered = not X.index.equals(column.index) and set(X.index) == set(column.index)
+        if reordered and not pd.api.types.is_numeric_dtype(X.index):
+            raise InputError(
+                f"{column.name or 'y'} lists the samples of X in another order. Pass it as "
+                ".loc[X.index] to match by id, or as .to_numpy() to match by position."
+            )
+    return column
