@@ -1,0 +1,77 @@
+"""What the benchmarks share: the real cohorts, timing and printing."""
+
+import csv
+import platform
+import time
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import omisig
+
+COHORTS = Path(__file__).resolve().parents[2] / "shared" / "cohorts"
+
+
+def manifest():
+    with (COHORTS / "MANIFEST.tsv").open(encoding="utf-8") as file:
+        return {row["cohort"]: row for row in csv.DictReader(file, delimiter="\t")}
+
+
+def real_cohort(name):
+    """The case and control rows in the sheet's order, with blocks side by side, and who is a case."""
+    entry, folder = manifest()[name], COHORTS / name
+    groups = pd.read_csv(folder / "samples.csv", dtype=str, index_col="sample_id")["group"]
+    groups = groups[groups.isin([entry["positive_label"], entry["control_label"]])]
+    paths = sorted(folder.glob("features*.csv.gz"))
+    blocks = [omisig.read_cohort(path, folder / "samples.csv").values for path in paths]
+    if len(blocks) > 1:
+        names = [path.name.removeprefix("features_").split(".")[0] for path in paths]
+        blocks = [block.add_prefix(f"{name}:") for name, block in zip(names, blocks, strict=True)]
+    return pd.concat(blocks, axis=1).reindex(groups.index), (
+        groups == entry["positive_label"]
+    ).values
+
+
+def simulated(seed, cases=21, controls=97, features=228, **options):
+    cohort = omisig.simulate_cohort(controls, cases, 0, 0, features, random_state=seed, **options)
+    return cohort.values, (cohort.samples["group"] == "depressed").to_numpy()
+
+
+def timed(function, *arguments):
+    start = time.perf_counter()
+    result = function(*arguments)
+    return time.perf_counter() - start, result
+
+
+def median_time(function, budget=2.0):
+    """Seconds per call after a warm-up: the median of the calls that fit into the budget."""
+    first, result = timed(function)
+    if first > 5 * budget:
+        return first, result
+    times = [timed(function)[0]]
+    while sum(times) < budget and len(times) < 50:
+        times.append(timed(function)[0])
+    return float(np.median(times)), result
+
+
+def print_table(rows):
+    """As Markdown."""
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    lines = [names, ["---"] * len(names), *([row.get(name, "") for name in names] for row in rows)]
+    for line in lines:
+        print("|", " | ".join(_cell(value) for value in line), "|", flush=True)
+    print()
+
+
+def _cell(value):
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 100 else f"{value:#.3g}"
+    return str(value)
+
+
+def print_environment(*packages):
+    names = ("numpy", "numba", "scikit-learn", *packages)
+    versions = ", ".join(f"{name} {version(name)}" for name in names)
+    print(f"{platform.machine()}, Python {platform.python_version()}, {versions}\n")

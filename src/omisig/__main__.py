@@ -1,0 +1,5 @@
+import sys
+
+from omisig.cli import main
+
+sys.exit(main())

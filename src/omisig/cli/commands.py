@@ -1,0 +1,134 @@
+"""The commands and their exit status."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import App, CycloptsError, Parameter
+from pydantic import ValidationError
+
+from omisig import __version__
+from omisig.cli import display
+from omisig.errors import InputError
+from omisig.settings import Options, Reading, Study, explain
+
+app = App(
+    name="omisig",
+    help="From a table of metabolites or genes to a validated biosignature. For research only.",
+    version=__version__,
+    default_parameter=Parameter(negative_iterable=(), negative_none=()),
+    result_action="return_value",
+)
+_FLAT = Parameter(name="*")
+
+
+def _given(options: Options | None) -> dict[str, Any]:
+    return options.model_dump(exclude_unset=True) if options else {}
+
+
+@app.command
+def run(
+    *table: Path,
+    out: Path,
+    config: Path | None = None,
+    study: Annotated[Study | None, _FLAT] = None,
+) -> None:
+    """Evaluate a model, find the markers, and write the report and the fitted model.
+
+    Parameters
+    ----------
+    table
+        The table of measurements.
+    out
+        The folder for the results.
+    config
+        A study file. Options on the command line override it.
+    """
+    from omisig import workflows
+
+    with display.progress() as progress:
+        results = workflows.run(*table, out=out, config=config, progress=progress, **_given(study))
+    display.show_results(results.summary, out)
+
+
+@app.command
+def demo(*, out: Path = Path("omisig-demo")) -> None:
+    """Run a study on a simulated cohort, and keep its input files as a template.
+
+    Parameters
+    ----------
+    out
+        The folder for the results. The input files go into its subfolder `input`.
+    """
+    from omisig.study.demo import write_demo_inputs
+
+    display.say(f"Simulated cohort and its study file: {out / 'input'}")
+    run(out=out, config=write_demo_inputs(out / "input"))
+
+
+@app.command
+def predict(
+    model: Path, /, *table: Path, out: Path, reading: Annotated[Reading | None, _FLAT] = None
+) -> None:
+    """Score new samples with a saved model.
+
+    Parameters
+    ----------
+    model
+        The model.omisig of a run.
+    table
+        The new samples' measurements.
+    out
+        The CSV file to write.
+    """
+    from omisig.study.folder import write_csv
+    from omisig.study.prediction import predict
+
+    reading = reading or Reading()
+    if out.resolve() in {path.resolve() for path in (model, *table, *reading.input_files)}:
+        raise InputError(f"{out} is one of the input files. Choose another --out.")
+    prediction = predict(model, table, reading)
+    write_csv(prediction.table, out)
+    display.show_messages(prediction.messages)
+    display.say(f"Scored {prediction.table['probability'].count()} samples: {out}")
+
+
+@app.command
+def inspect(
+    *table: Path,
+    as_json: Annotated[bool, Parameter(name="--json", negative=())] = False,
+    reading: Annotated[Reading | None, _FLAT] = None,
+) -> None:
+    """Show what omisig understands of a table.
+
+    Parameters
+    ----------
+    table
+        The table of measurements.
+    as_json
+        Print JSON.
+    """
+    from omisig.study.inspection import inspect
+
+    found = inspect(table, reading or Reading())
+    if as_json:
+        print(json.dumps(found, indent=2))
+    else:
+        display.show_inspection(found)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        app(arguments, exit_on_error=False, print_error=False)
+    except CycloptsError as error:
+        cause = error.__cause__
+        display.fail(explain(cause) if isinstance(cause, ValidationError) else str(error))
+        return 2
+    except InputError as error:
+        display.fail(str(error))
+        return 2
+    except OSError as error:
+        display.fail(f"{error.strerror}: {error.filename}" if error.filename else str(error))
+        return 2
+    return 0

@@ -1,0 +1,63 @@
+"""What the commands print. Users' text is never read as markup."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from omisig.errors import listing
+
+
+def say(text: str) -> None:
+    print(text)
+
+
+def fail(message: str) -> None:
+    print(f"omisig: {message}", file=sys.stderr)
+
+
+def show_messages(messages: Iterable[str], kind: str = "Note") -> None:
+    for message in messages:
+        print(f"{kind}: {message}", file=sys.stderr)
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[str, int], Callable[[int], None]]]:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, disable=not console.is_terminal) as bars:
+
+        def start(stage: str, total: int) -> Callable[[int], None]:
+            if bars.disable:
+                console.print(f"{stage}...", markup=False)
+            task = bars.add_task(stage, total=total)
+            return lambda done: bars.advance(task, done)
+
+        yield start
+
+
+def show_results(summary: dict[str, Any], out: Path) -> None:
+    show_messages(summary["notes"])
+    show_messages(summary["warnings"], "Warning")
+    say(f"{summary['cases']} cases, {summary['controls']} controls, {summary['features']} features")
+    for reason, count in summary["samples_left_out"].items():
+        say(f"Left out: {count} ({reason})")
+    low, high = summary["auc_interval"]
+    p = summary["permutation_p"]
+    test = "" if p is None else f", permutation p = {p:.3g}"
+    say(f"AUC {summary['auc']:.2f} (95% interval {low:.2f} to {high:.2f}){test}")
+    say(f"Sensitivity {summary['sensitivity']:.0%}, specificity {summary['specificity']:.0%}")
+    say(f"Stable markers: {summary['stable_markers']}")
+    say(f"Report: {out / 'report.html'}")
+
+
+def show_inspection(found: dict[str, Any]) -> None:
+    for name in ("format", "samples", "features", "missing", "zeros", "scale"):
+        say(f"{name.capitalize():<10}{found[name]}")
+    for name, counts in found["columns"].items():
+        labels = ", ".join(f"{label or '(empty)'} ({count})" for label, count in counts.items())
+        say(f"Column {name!r}: {labels if len(counts) <= 12 else listing(counts, 3)}")
+    show_messages(found["notes"])

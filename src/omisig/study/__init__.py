@@ -1,0 +1,1 @@
+"""From settings to results, as plain data, and the folder that holds them."""

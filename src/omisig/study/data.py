@@ -1,0 +1,187 @@
+"""The samples and features that a study uses, and a log of those it leaves out."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from omisig.cohort import Cohort
+from omisig.core.arrays import Mask
+from omisig.core.estimator import subject_numbers, to_matrix
+from omisig.core.matrix import Matrix
+from omisig.errors import InputError, listing
+from omisig.readers import as_covariate, find_column, read_cohort, read_names
+from omisig.settings import Reading, Selection
+from omisig.study.rules import has_label, label_key, matches_rule
+
+
+@dataclass
+class Log:
+    exclusions: list[tuple[str, str, str]] = field(default_factory=list)
+    """Whether a sample or a feature, its name, and the reason."""
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def exclude(self, kind: str, names: Iterable[str], reason: str) -> None:
+        self.exclusions += [(kind, name, reason) for name in names]
+
+    def table(self) -> pd.DataFrame:
+        return pd.DataFrame(self.exclusions, columns=["kind", "name", "reason"])
+
+
+@dataclass(frozen=True)
+class StudyData:
+    """Samples are sorted by id, so that the order of the files' rows cannot change a result."""
+
+    matrix: Matrix
+    is_case: Mask
+    features: pd.Index
+    samples: pd.DataFrame
+    annotations: pd.DataFrame
+    group: str
+    log: Log
+
+
+def load(
+    tables: Sequence[Path],
+    reading: Reading,
+    sample_columns: Iterable[str | None] = (),
+    expected_features: Iterable[str] = (),
+) -> Cohort:
+    if len(tables) != 1:
+        raise InputError("Name one table of measurements.")
+    return read_cohort(
+        tables[0],
+        reading.samples,
+        reading.annotations,
+        format=reading.format,
+        sheet=reading.sheet,
+        orientation=reading.orientation,
+        id_column=reading.id_column,
+        sample_columns=[*reading.sample_column, *filter(None, sample_columns)],
+        feature_columns=reading.feature_column,
+        expected_features=expected_features,
+    )
+
+
+def sample_column(samples: pd.DataFrame, name: str) -> pd.Series:
+    if samples.columns.empty:
+        raise InputError(f"The table has no column {name!r}. Name the sample sheet with --samples.")
+    return samples[find_column(samples.columns, name)]
+
+
+def covariate_frame(samples: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
+    columns = {name: as_covariate(sample_column(samples, name)) for name in names}
+    return pd.DataFrame(columns, index=samples.index)
+
+
+def select(cohort: Cohort, selection: Selection, adjust: Sequence[str]) -> StudyData:
+    log = Log(notes=list(cohort.notes))
+    groups = _groups(cohort.samples, selection, log)
+    kept = has_label(groups, selection.case + selection.control)
+    for rule in selection.exclude_samples:
+        matching = kept & matches_rule(cohort.samples, rule)
+        log.exclude("sample", groups.index[matching], f"rule {rule}")
+        if not matching.any():
+            log.notes.append(f"The rule {rule} matches no case or control.")
+        kept = kept & ~matching
+    empty = kept & cohort.values.isna().all(axis=1).to_numpy()
+    log.exclude("sample", groups.index[empty], "no measured value")
+    ids = groups.index[kept & ~empty].sort_values()
+    samples, is_case = cohort.samples.loc[ids], has_label(groups[ids], selection.case)
+    if is_case.all() or not is_case.any():
+        raise InputError("The exclusions leave a group empty. Check --exclude-samples.")
+
+    values = _features(cohort.values.loc[ids], is_case, selection.exclude_features, log)
+    covariates = _covariates(samples, adjust, log)
+    data = to_matrix(pd.concat([values, covariates], axis=1), adjust)
+    matrix = Matrix(data.values, data.covariates, _subjects(samples, selection.subject))
+    annotations = cohort.annotations.loc[values.columns]
+    return StudyData(matrix, is_case, values.columns, samples, annotations, str(groups.name), log)
+
+
+def _groups(samples: pd.DataFrame, selection: Selection, log: Log) -> pd.Series:
+    if not selection.group:
+        raise InputError(f"Name the group column with --group. There are: {listing(samples, 12)}.")
+    groups = sample_column(samples, selection.group)
+    counts = groups[groups != ""].value_counts()
+    found = f"Column {groups.name!r} holds {listing(counts.index, 12)}."
+    if not selection.case or not selection.control:
+        raise InputError(f"Name the labels with --case and --control. {found}")
+    if both := set(map(label_key, selection.case)) & set(map(label_key, selection.control)):
+        raise InputError(f"{listing(both)} cannot be both --case and --control.")
+    labels = selection.case + selection.control
+    if absent := [label for label in labels if not has_label(groups, [label]).any()]:
+        raise InputError(f"No sample is labelled {listing(absent)}. {found}")
+    others = groups[~has_label(groups, labels)]
+    for label, ids in others.groupby(others).groups.items():
+        log.exclude("sample", ids, f"group {label}" if label else "no group label")
+        close = difflib.get_close_matches(label_key(label), list(map(label_key, labels)), 1, 0.8)
+        if close and len(ids) <= 0.2 * has_label(groups, close).sum():
+            log.warnings.append(
+                f"{listing(ids)} left out, labelled {label!r}. If that is a misspelling of "
+                f"{close[0]!r}, correct it or name it as a further label."
+            )
+    return groups
+
+
+def _features(values: pd.DataFrame, is_case: Mask, listed: Path | None, log: Log) -> pd.DataFrame:
+    if listed:
+        unwanted = named_features(values.columns, listed, log)
+        log.exclude("feature", values.columns[unwanted], f"listed in {listed.name}")
+        values = values.loc[:, ~unwanted]
+    cases, controls = (to_matrix(values[side]).summary for side in (is_case, ~is_case))
+    apart = (cases.minimum > controls.maximum) | (cases.maximum < controls.minimum)
+    apart &= (cases.observed > is_case.sum() / 2) & (controls.observed > (~is_case).sum() / 2)
+    copies = apart & ~cases.varies & ~controls.varies
+    log.exclude("feature", values.columns[copies], "a numeric copy of the group")
+    if copies.any():
+        log.notes.append(f"Set aside {listing(values.columns[copies])}: a copy of the group label.")
+    if (apart & ~copies).any():
+        log.warnings.append(
+            f"Alone, {listing(values.columns[apart & ~copies])} separates the groups perfectly. "
+            "Check that it is a measurement, and not a score or a trace of how samples were handled."
+        )
+    return values.loc[:, ~copies]
+
+
+def named_features(features: pd.Index, path: Path, log: Log) -> Mask:
+    """Which features a list names: exactly or, failing that, in another letter case."""
+    names = pd.Index(read_names(path))
+    loose = names[~names.isin(features)]
+    unknown = loose[~loose.str.casefold().isin(features.str.casefold())]
+    if len(unknown):
+        log.notes.append(f"{path.name} lists {listing(unknown)}, which the table does not have.")
+    return features.isin(names) | features.str.casefold().isin(loose.str.casefold())
+
+
+def _covariates(samples: pd.DataFrame, names: Sequence[str], log: Log) -> pd.DataFrame:
+    covariates = covariate_frame(samples, names)
+    for name, column in covariates.items():
+        if column.dtype != np.float64 and column.nunique() > len(column) / 2:
+            raise InputError(
+                f"Cannot adjust for {name!r}: nearly every sample has its own category."
+            )
+        if column.isna().all():
+            raise InputError(f"Cannot adjust for {name!r}: it is empty for these samples.")
+        if column.isna().any():
+            log.warnings.append(
+                f"{name!r} is missing for {listing(column.index[column.isna()])}, "
+                "which are adjusted as if it were average."
+            )
+    return covariates
+
+
+def _subjects(samples: pd.DataFrame, name: str | None) -> np.ndarray | None:
+    if name is None:
+        return None
+    subjects = sample_column(samples, name).map(label_key)
+    if (subjects == "").any():
+        raise InputError(
+            f"Column {name!r} names no subject for {listing(samples.index[subjects == ''])}. "
+            "Fill it in, or leave those samples out."
+        )
+    return subject_numbers(subjects.to_numpy(), len(subjects))

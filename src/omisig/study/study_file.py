@@ -1,0 +1,57 @@
+"""The study file: the settings as TOML."""
+
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import tomli_w
+
+from omisig.errors import InputError
+from omisig.settings import Options
+
+FORMAT_VERSION = 1
+Settings = TypeVar("Settings", bound=Options)
+
+
+def read_settings(kind: type[Settings], path: str | Path | None, given: dict[str, Any]) -> Settings:
+    """The file's settings, if there is one, overridden by those `given`. Paths become absolute."""
+    stored = {} if path is None else _read(kind, Path(path))
+    return kind.parse(stored | _anchored(kind.parse(given), Path.cwd()))
+
+
+def _read(kind: type[Options], path: Path) -> dict[str, Any]:
+    try:
+        content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except ValueError as error:
+        raise InputError(f"{path} is not valid UTF-8 TOML: {error}.") from None
+    if content.pop("format_version", FORMAT_VERSION) != FORMAT_VERSION:
+        raise InputError(f"{path} was written by a newer omisig. Upgrade to open it.")
+    options = {key.replace("-", "_"): value for key, value in content.items()}
+    return _anchored(kind.parse(options, f"{path}: "), path.resolve().parent)
+
+
+def _anchored(settings: Options, folder: Path) -> dict[str, Any]:
+    given = settings.model_dump(exclude_unset=True)
+    return _map_paths(given, lambda path: (folder / path.expanduser()).resolve())
+
+
+def _map_paths(value: Any, change: Callable[[Path], Any]) -> Any:
+    if isinstance(value, dict):
+        return {key: _map_paths(item, change) for key, item in value.items()}
+    if isinstance(value, tuple | list):
+        return [_map_paths(item, change) for item in value]
+    return change(value) if isinstance(value, Path) else value
+
+
+def as_toml(settings: Options, folder: Path) -> str:
+    """Paths inside `folder` are written relative to it, so that the folder can move."""
+    folder = folder.resolve()
+
+    def spelled(path: Path) -> str:
+        return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
+
+    content = _map_paths(settings.model_dump(exclude_none=True), spelled)
+    return tomli_w.dumps({"format_version": FORMAT_VERSION, **content})
