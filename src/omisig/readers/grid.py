@@ -1,0 +1,125 @@
+"""A rectangle of cells from a text file or a worksheet. Every format is read through it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from omisig.errors import InputError
+from omisig.readers.cells import INFINITE, LOCAL_NUMBER, WORD, classify, is_number
+from omisig.readers.decimals import read_local_numbers
+
+Selection = slice | Sequence[int] | np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Page:
+    """All cells of a file or worksheet, row after row, padded to one width."""
+
+    name: str
+    text: pa.LargeStringArray
+    width: int
+    written_widths: np.ndarray  # cells in each row before padding
+    separator: str  # "" in a workbook
+
+    @cached_property
+    def classified(self) -> tuple[np.ndarray, np.ndarray]:
+        kinds, values = classify(self.text, self.width)
+        shape = len(self.written_widths), self.width
+        return kinds.reshape(shape), values.reshape(shape)
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """A view of a page. `grid[rows, columns]` and `grid.T` are views too, and copy no cell."""
+
+    page: Page
+    page_rows: np.ndarray
+    page_columns: np.ndarray
+    transposed: bool = False
+
+    @classmethod
+    def of(cls, page: Page) -> "Grid":
+        return cls(page, np.arange(len(page.written_widths)), np.arange(page.width))
+
+    @property
+    def name(self) -> str:
+        return self.page.name
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        rows, columns = len(self.page_rows), len(self.page_columns)
+        return (columns, rows) if self.transposed else (rows, columns)
+
+    @property
+    def T(self) -> "Grid":
+        return replace(self, transposed=not self.transposed)
+
+    def __getitem__(self, key: tuple[Selection, Selection]) -> "Grid":
+        rows, columns = key[::-1] if self.transposed else key
+        return replace(
+            self, page_rows=self.page_rows[rows], page_columns=self.page_columns[columns]
+        )
+
+    def row(self, index: int) -> list[str]:
+        """One row as stripped text."""
+        return self[[index], :]._text().to_pylist()
+
+    def column(self, index: int) -> list[str]:
+        return self.T.row(index)
+
+    @cached_property
+    def kinds(self) -> np.ndarray:
+        """What each cell holds, as the constants of `cells`."""
+        return self._select(self.page.classified[0])
+
+    def address(self, row: int, column: int) -> str:
+        """Where a cell stands in the file, counting from one."""
+        if self.transposed:
+            row, column = column, row
+        return f"row {self.page_rows[row] + 1}, column {self.page_columns[column] + 1}"
+
+    def numbers(self, samples: Sequence[str], features: Sequence[str]) -> np.ndarray:
+        """Read samples by features as float64, with NaN where a cell says it has no number.
+
+        The labels name the cell in the error that a word or an infinity raises.
+        """
+
+        def place(position: int) -> str:
+            row, column = divmod(position, self.shape[1])
+            return (
+                f"{self.name}, {self.address(row, column)}: "
+                f"{features[column]!r} of sample {samples[row]!r}"
+            )
+
+        values = self._select(self.page.classified[1])
+        # Between semicolons, even a plain 1.234 may be a thousand-odd.
+        if self.page.separator == ";" or (self.kinds == LOCAL_NUMBER).any():
+            numeric = is_number(self.kinds) & (self.kinds != INFINITE)
+            positions = np.flatnonzero(numeric)
+            values[numeric] = read_local_numbers(
+                self._text().take(positions), self.page.separator, lambda i: place(positions[i])
+            )
+        unusable = (self.kinds == WORD) | (self.kinds == INFINITE) | np.isinf(values)
+        if unusable.any():
+            first, count = int(unusable.argmax()), int(unusable.sum())
+            row, column = divmod(first, self.shape[1])
+            others = f" ({count:,} such cells in all)" if count > 1 else ""
+            raise InputError(
+                f"{place(first)} holds {self.row(row)[column][:40]!r}, which is not a finite "
+                f"number{others}. Correct or empty the cell, or pass --sample-column if this is "
+                "no feature."
+            )
+        return values
+
+    def _select(self, array: np.ndarray) -> np.ndarray:
+        selected = array.take(self.page_rows, axis=0).take(self.page_columns, axis=1)
+        return selected.T if self.transposed else selected
+
+    def _text(self) -> pa.Array:
+        positions = self.page_rows[:, None] * self.page.width + self.page_columns
+        positions = positions.T if self.transposed else positions
+        return pc.utf8_trim_whitespace(self.page.text.take(positions.ravel()))

@@ -1,0 +1,162 @@
+"""The plain table: measurements in either orientation, with other fields beside them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from omisig.cohort import Cohort
+from omisig.errors import InputError, listing
+from omisig.readers.assemble import assemble
+from omisig.readers.cells import EMPTY, WORD, is_number
+from omisig.readers.columns import find_column, fold, positions_named
+from omisig.readers.grid import Grid
+from omisig.readers.labels import counts_rows, feature_name_column, sample_id_column
+from omisig.readers.limits import MARGIN, MAX_SAMPLES, check_limit
+from omisig.readers.orientation import samples_are_rows
+from omisig.readers.request import Request
+from omisig.readers.sheets import best_key
+from omisig.readers.source import Source
+from omisig.readers.table import Table, find_table
+from omisig.readers.vocabulary import COUNTER, FEATURE_FIELD, SAMPLE_FIELD, SUMMARY, named
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """The table turned so that samples are rows, without the cells that label it."""
+
+    ids: list[str]
+    names: list[str]
+    block: Grid
+    id_fields: tuple[tuple[str, list[str]], ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+def read_plain_table(source: Source, request: Request) -> Cohort:
+    table = find_table(source.grid(request.sheet))
+    in_rows, notes = samples_are_rows(table, request)
+    if request.sheet is None and len(source.grids()) > 1:
+        notes.append(f"Read {table.name}, the largest one. Pass --sheet to read another.")
+    layout = _from_rows(table, request) if in_rows else _from_columns(table, request)
+    if request.id_column:
+        sheet_columns = [name for sheet in request.sample_sheets for name in sheet.header]
+        row_names = [] if in_rows else table.body.column(0)
+        find_column(dict.fromkeys(table.header + sheet_columns + row_names), request.id_column)
+    if len(layout.ids) > MAX_SAMPLES + MARGIN:
+        check_limit(table.name, len(layout.ids), MAX_SAMPLES, "samples")
+
+    key = best_key(request.sample_sheets, layout.ids, request.id_column)
+    listed = set(key.table.body.column(key.column)) if key else set()
+    forced = positions_named(layout.names, request.feature_columns + request.expected_features)
+    declared = _declared_fields(layout, request, key.table.header if key else [])
+    declared[forced] = False
+    is_sample = ~_describes_features(layout, ~declared, listed)
+    worded = _holds_words(layout.block[is_sample, :])
+    worded[forced] = False
+    is_feature = ~(declared | worded)
+
+    ids, names = np.array(layout.ids, object), np.array(layout.names, object)
+    samples, features = layout.block[is_sample, :], layout.block[:, is_feature]
+    unasked = ~is_feature
+    unasked[positions_named(layout.names, request.sample_columns)] = False
+    numeric = is_number(samples.kinds).any(axis=0)
+    for aside, sentence in (
+        (names[unasked & numeric], "sample data, not features (--feature-column keeps one)"),
+        (names[unasked & ~numeric], "sample data, because they hold no numbers"),
+        (ids[~is_sample], "feature annotations, not samples"),
+    ):
+        if len(aside):
+            shown = listing((name or "unnamed" for name in aside), 20)
+            notes.append(f"Set aside as {sentence}: {shown}.")
+    sample_fields = [(names[c], samples.column(c)) for c in np.flatnonzero(~is_feature).tolist()]
+    sample_fields += [
+        (name, np.array(cells)[is_sample].tolist()) for name, cells in layout.id_fields
+    ]
+    return assemble(
+        layout.block[is_sample, is_feature],
+        ids[is_sample].tolist(),
+        names[is_feature].tolist(),
+        sample_fields=sample_fields if is_feature.any() else [],
+        feature_fields=[(ids[r], features.row(r)) for r in np.flatnonzero(~is_sample).tolist()],
+        notes=[*table.notes, *layout.notes, *notes],
+    )
+
+
+def _from_rows(table: Table, request: Request) -> _Layout:
+    column = sample_id_column(table, request)
+    if column is not None:
+        return _labelled(table, column, request)
+    if request.sample_sheets:
+        raise InputError(
+            f"{table.name} has no column of sample ids to join the sample sheet by. "
+            "Add one, or name it with --id-column."
+        )
+    ids = [str(row + 1) for row in range(table.body.shape[0])]
+    note = f"{table.name} has no id column, so samples were numbered. --id-column names one."
+    return _Layout(ids, table.header, table.body, notes=(note,))
+
+
+def _from_columns(table: Table, request: Request) -> _Layout:
+    across = _labelled(table, feature_name_column(table, request), Request())
+    layout = _Layout(across.names, across.ids, across.block.T)
+    if request.id_column and (rows := positions_named(layout.names, [request.id_column])):
+        relabelled = _labelled(Table(layout.names, layout.block), rows[0], request)
+        # Annotation columns have no cell in the row of ids, and keep their header.
+        ids = [new or old for new, old in zip(relabelled.ids, layout.ids, strict=True)]
+        return replace(relabelled, ids=ids)
+    return layout
+
+
+def _labelled(table: Table, column: int, request: Request) -> _Layout:
+    """Take one column out of a table to label its rows."""
+    names = list(table.header)
+    name, labels = names.pop(column), table.body.column(column)
+    block = table.body[:, np.delete(np.arange(len(table.header)), column)]
+    # One column may serve as both the id and the subject.
+    is_asked_for = positions_named([name], request.sample_columns)
+    return _Layout(labels, names, block, ((name, labels),) if is_asked_for else ())
+
+
+def _declared_fields(layout: _Layout, request: Request, sheet_columns: list[str]) -> np.ndarray:
+    """Which columns are sample data by their name, whatever they hold."""
+    declared = named(layout.names, f"{SAMPLE_FIELD}|{SUMMARY}")
+    declared[positions_named(layout.names, request.sample_columns)] = True
+    if in_sheet := {fold(name) for name in sheet_columns if name}:
+        declared |= np.array([fold(name) in in_sheet for name in layout.names], bool)
+    for column in np.flatnonzero(named(layout.names, COUNTER))[:10].tolist():
+        declared[column] |= counts_rows(layout.names[column], layout.block.column(column))
+    return declared
+
+
+def _describes_features(layout: _Layout, candidates: np.ndarray, listed: set[str]) -> np.ndarray:
+    """Which rows are annotations of the features (m/z, pathway, unit), and not samples."""
+    kinds = layout.block.kinds
+    words, numbers = kinds == WORD, is_number(kinds)
+    measured = candidates & numbers.any(axis=0)
+    word_counts, number_counts = (cells.sum(axis=1, where=measured) for cells in (words, numbers))
+    wordy = (word_counts > number_counts) & (
+        2 * word_counts > (kinds != EMPTY).sum(axis=1, where=measured)
+    )
+    by_name = named(layout.ids, f"{FEATURE_FIELD}|{SUMMARY}")
+    if layout.block.transposed:
+        wordy &= ~words[:, ~candidates].any(axis=1)  # what has a group label is a sample
+        by_name |= named(layout.ids, SAMPLE_FIELD) & ~named(layout.ids, "case|control|qc|.*\\d")
+        for row in np.flatnonzero(named(layout.ids, COUNTER))[:10].tolist():
+            cells = layout.block[:, candidates].row(row)
+            by_name[row] |= bool(cells) and counts_rows(layout.ids[row], cells)
+    else:
+        # Further down than the first sample, a row of words is a sample with bad cells.
+        wordy = np.logical_and.accumulate(wordy | by_name) & ~words[:, ~candidates].any(axis=1)
+    is_listed = np.array([label in listed for label in layout.ids], bool)
+    is_remark = np.array([not label for label in layout.ids], bool) & (number_counts == 0)
+    return (wordy | by_name) & ~is_listed | is_remark
+
+
+def _holds_words(block: Grid) -> np.ndarray:
+    """Which columns are text. Numbers with a stray word are a feature, and raise an error later."""
+    words, numbers = (block.kinds == WORD).sum(axis=0), is_number(block.kinds).sum(axis=0)
+    worded = words > numbers
+    for column in np.flatnonzero(worded & (numbers > 0))[:MARGIN].tolist():
+        # One word all along, among numbers, is an unknown way of saying "no value".
+        cells = block[block.kinds[:, column] == WORD, [column]].column(0)
+        worded[column] = len(set(cells)) > 1
+    return worded

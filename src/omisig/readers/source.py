@@ -1,0 +1,102 @@
+"""A user's file, opened once and offered as lines of text or as grids."""
+
+import gzip
+import io
+import zlib
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+
+from omisig.errors import InputError
+from omisig.readers.columns import find_column
+from omisig.readers.delimited import split_text
+from omisig.readers.grid import Grid
+from omisig.readers.limits import MAX_BYTES, check_grid, check_limit, check_unpacked
+from omisig.readers.workbook import Workbook
+
+FilePath = str | PathLike[str]
+_GZIP, _ZIP, _OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+
+
+class Source:
+    """Everything is lazy and kept, so that formats can look at a file in turn at no extra cost."""
+
+    def __init__(self, path: FilePath) -> None:
+        self.path = Path(path)
+        self.name = self.path.name or str(self.path)
+        self._grids: dict[tuple[str | None, str | None], Grid] = {}
+
+    @cached_property
+    def content(self) -> bytes:
+        """The file's bytes, unpacked if it is gzipped."""
+        try:
+            if self.path.exists() and not self.path.is_file():
+                raise InputError(f"{self.path} is not a file. Give the path of the table itself.")
+            check_limit(self.name, self.path.stat().st_size, MAX_BYTES, "bytes")
+            content = self.path.read_bytes()
+        except OSError as error:
+            raise InputError(
+                f"Cannot read {self.path}: {error.strerror}. Check the path."
+            ) from error
+        return self._gunzip(content) if content.startswith(_GZIP) else content
+
+    @cached_property
+    def workbook(self) -> Workbook | None:
+        if self.content.startswith(_OLD_EXCEL):
+            raise InputError(
+                f"{self.name} is an old or password-protected workbook. Save it as xlsx or CSV."
+            )
+        return Workbook(self.name, self.content) if self.content.startswith(_ZIP) else None
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """The lines of a text file, without their ends. A workbook has none."""
+        if self.workbook:
+            return []
+        advice = f"{self.name} is not UTF-8 text. Save it as 'CSV UTF-8' or as xlsx."
+        try:
+            text = self.content.decode("utf-8-sig")
+        except UnicodeDecodeError as error:
+            raise InputError(advice) from error
+        if "\0" in text:
+            raise InputError(advice)
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        check_grid(self.name, text.count("\n"), 1)
+        return text.split("\n")
+
+    def grid(self, sheet: str | None = None, separator: str | None = None) -> Grid:
+        """The cells of a text file or a worksheet: by default the largest visible one."""
+        if (sheet, separator) not in self._grids:
+            self._grids[sheet, separator] = self._load(sheet, separator)
+        return self._grids[sheet, separator]
+
+    def grids(self) -> list[Grid]:
+        """Every visible worksheet, or the one grid of a text file."""
+        sheets = self.workbook.visible_sheets if self.workbook else [None]
+        return [self.grid(sheet) for sheet in sheets]
+
+    def _load(self, sheet: str | None, separator: str | None) -> Grid:
+        if not self.workbook:
+            if sheet is not None:
+                raise InputError(f"{self.name} is no workbook, so leave out --sheet.")
+            return split_text(self.name, self.lines, separator)
+        if sheet is not None:
+            return self.workbook.grid(
+                find_column(self.workbook.sheets, sheet, what=f"sheet in {self.name} named")
+            )
+        if not self.workbook.visible_sheets:
+            raise InputError(f"{self.name} has no visible worksheet. Name one with --sheet.")
+        return max(self.grids(), key=lambda grid: len(grid.page.text))
+
+    def _gunzip(self, packed: bytes) -> bytes:
+        unpacked = io.BytesIO()
+        try:
+            with gzip.open(io.BytesIO(packed)) as stream:
+                while unpacked.write(stream.read(1 << 22)):
+                    check_unpacked(self.name, len(packed), unpacked.tell())
+        except (OSError, EOFError, zlib.error) as error:
+            raise InputError(
+                f"{self.name} is a damaged or incomplete gzip file. Copy or pack it again."
+            ) from error
+        return unpacked.getvalue()

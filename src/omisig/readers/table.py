@@ -1,0 +1,116 @@
+"""Find the table in a grid: its header and its body, without titles, footnotes or gaps."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from omisig.errors import InputError, listing
+from omisig.readers.cells import EMPTY, is_number
+from omisig.readers.grid import Grid
+from omisig.readers.vocabulary import ANY_ID, FEATURE_ID, is_named
+
+_FOOTNOTE = re.compile(r"[#*†‡]|(notes?|source|end)\b|.*: |(\S+ ){3}", re.IGNORECASE)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    header: list[str]
+    body: Grid
+    notes: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.body.name
+
+
+def find_table(grid: Grid) -> Table:
+    filled = grid.kinds != EMPTY
+    grid = grid[filled.any(axis=1), filled.any(axis=0)]
+    if grid.shape[0] < 2:
+        raise InputError(f"{grid.name} holds no table. It needs a header and a row below it.")
+    top = _header_row(grid)
+    bottom = _first_footnote(grid, top)
+    if bottom - top < 2:
+        raise InputError(f"{grid.name} has no rows below its header. Check that it is complete.")
+    notes = []
+    for where, rows in ("above", range(top)), ("below", range(bottom, grid.shape[0])):
+        if rows:
+            first = " ".join(filter(None, grid.row(rows[0])))[:60]
+            notes.append(f"{grid.name}: skipped {len(rows)} line(s) {where} the table: {first!r}.")
+
+    grid = grid[top:bottom, :]
+    grid = grid[:, (grid.kinds != EMPTY).any(axis=0)]
+    header, body = grid.row(0), grid[1:, :]
+    if _lacks_corner(grid):
+        header = ["", *header[:-1]]
+    elif len(header) > 1 and not header[-1] and is_number(body.kinds[:, -1]).any():
+        row = int(is_number(body.kinds[:, -1]).argmax())
+        raise InputError(
+            f"{grid.name}, {body.address(row, -1)}: a number stands past the end of the header. "
+            "Name or delete that column, or quote any cell that contains the separator."
+        )
+    body = _without_repeated_header(header, body)
+    short = _written_widths(body) <= body.page_columns[-1]
+    if short.any():
+        notes.append(
+            f"{grid.name}: rows {listing(body.page_rows[short] + 1)} end early. "
+            "Their last cells were read as empty."
+        )
+    return Table(header, body, tuple(notes))
+
+
+def _written_widths(grid: Grid) -> np.ndarray:
+    return grid.page.written_widths[grid.page_rows]
+
+
+def _header_row(grid: Grid) -> int:
+    """The first row that is about as full as the table. Titles fill a cell or two."""
+    # The first cell counts as filled, because a table's corner is often empty.
+    sizes = 1 + (grid.kinds[:, 1:] != EMPTY).sum(axis=1)
+    full = np.quantile(sizes, 0.75, method="higher")
+    top = int((sizes > max(full / 2, min(2, full - 1))).argmax())
+    # In a narrow table, a header without its corner is as short as a title.
+    if top and _lacks_corner(grid[top - 1 :, :]):
+        cells = grid.row(top)
+        is_data = is_number(grid.kinds[top, 1:]).any() or cells[-1] in grid.column(-1)[top + 1 :]
+        if is_data and not is_named(cells[0], f"|{ANY_ID}|{FEATURE_ID}"):
+            return top - 1
+    return top
+
+
+def _lacks_corner(grid: Grid) -> bool:
+    """R writes no header cell above its row names."""
+    widths = _written_widths(grid)
+    return bool(
+        widths[0] == grid.page_columns[-1]
+        and (widths[1:] == widths[0] + 1).mean() > 0.5
+        and (grid.kinds[0, :-1] != EMPTY).all()
+    )
+
+
+def _first_footnote(grid: Grid, top: int) -> int:
+    """Where the closing remarks start. A lone name may instead be a row without values."""
+    filled = (grid.kinds != EMPTY).sum(axis=1)
+    sparse = (filled <= min(2, filled[top] - 2)) | (filled == 1) & (filled[top] > 1)
+    is_data = ~sparse | is_number(grid.kinds[:, 1:]).any(axis=1)
+    is_data[top] = True
+    start = int(np.flatnonzero(is_data)[-1]) + 1
+    widths, gaps = _written_widths(grid), np.diff(grid.page_rows) > 1
+    double_spaced = gaps[top:].all()
+    for row in range(start, min(start + 100, grid.shape[0])):
+        set_apart = filled[row] == 1 and (
+            widths[row] < widths[top] or (gaps[row - 1] and not double_spaced)
+        )
+        if set_apart or _FOOTNOTE.match(" ".join(filter(None, grid.row(row)))):
+            return row
+    return grid.shape[0]
+
+
+def _without_repeated_header(header: list[str], body: Grid) -> Grid:
+    """Tables pasted one under another repeat their header."""
+    suspects = [row for row, cell in enumerate(body.column(0)) if cell == header[0]]
+    repeats = [row for row in suspects[:100] if body.row(row) == header]
+    if len(repeats) == body.shape[0]:
+        raise InputError(f"{body.name} only repeats its header. Check that it is complete.")
+    return body[np.delete(np.arange(body.shape[0]), repeats), :] if repeats else body

@@ -1,0 +1,87 @@
+"""The words that labs use for what is not a measurement.
+
+Each pattern must match a whole name, so that BMI1, ID2, AGER or "Blood group antigen" stay
+features. Case is ignored, and a space stands for any punctuation or none.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from omisig.readers.cells import matches
+
+_BREAK = r"[^\pL\pN]+"
+_UNIT = r"( (\(.*\)|\[.*\]))?"
+_NUMBERED = r"(ids?|identifier|name|no|nr|num|number|code)"
+_PERSON = r"(subject|subj|patient|participant|donor|individual|person|animal|mouse|volunteer)"
+_SPAN = r"(hours?|days?|weeks?|months?|years?|yrs?)"
+
+SAMPLE_ID = (
+    rf"(sample|specimen)s?( {_NUMBERED})?|file( name)?|bar code|geo accession|sample metadata"
+)
+PERSON_ID = rf"{_PERSON}s?( {_NUMBERED})?|eid|ptid|u?subjid"
+ANY_ID = rf"{SAMPLE_ID}|{PERSON_ID}|{_NUMBERED}|row names?|.*{_BREAK}id|(?-i:.*[a-z]I[Dd])"
+FEATURE_ID = (
+    r"(feature|metabolite|compound|analyte|biochemical|molecule|lipid|gene|probe( set)?|protein"
+    rf"|peptide|transcript|variable|peak|marker|mirna|otu)s?( ({_NUMBERED}|symbol|species))?"
+    r"|id ref|symbol|(ensembl|entrez)( gene)?( id)?|data matrix|variable metadata"
+)
+# Sample ids that say what they are.
+SAMPLE_LIKE = (
+    rf"(s|sample|{_PERSON}|gsm|srr|qc|pool|blank|case|control|ctrl) \d+( [a-z])?"
+    r"|tcga-.*|.*\.(cel|mzml|mzxml|raw|bam)"
+)
+# Names that mean a row counter if the column does count rows.
+COUNTER = r"|x|n|v1|#|no|nr|num|number|s no|(unnamed|column|level) \d*|index|idx|row"
+SUMMARY = r"(grand )?total|sum|mean|average|avg|median|sd|std( dev)?|stdev|(qc )?(cv|rsd)"
+UNITS = r"|units?"
+
+_SCORES = (
+    r"ham ?[da]|hdrs|hrsd|madrs|bdi|bai|phq|gad 7|qids|ymrs|panss|shaps|stai|hads|ces d|epds|psqi"
+    r"|mmse|moca|updrs|edss|ados|ecog|nihss|gleason|apgar|apache|sofa|das 28"
+)
+SAMPLE_FIELD = "|".join(
+    [
+        SAMPLE_ID,
+        PERSON_ID,
+        rf"id|.*{_BREAK}id|index|idx|row( {_NUMBERED}| index)?|unnamed \d+",
+        rf"age( (in )?{_SPAN}| y| group|{_BREAK}(at|of){_BREAK}.*)?",
+        r"(sex|gender|race|ethnicity|(fe)?male)( code)?",
+        r"bmi( kg m2)?|body mass index|(body )?(weight|height)( (kg|g|lbs?|cm|m))?",
+        r"(sample |study |treatment |disease )?(class|label|group|condition|cohort|type)"
+        rf"( {_NUMBERED}| label| numeric| binary)?",
+        r"(is )?(case|control)|case control|(\pL+ )?status|diagnosis|dx|disease|phenotype|outcome",
+        r"target|response|responder|treatment|stage|grade|severity|smok(er|ing)|menopause",
+        rf"(batch|plate|well|run|site|cent(er|re)|visit|replicate|family|pair)( {_NUMBERED})?",
+        rf"((injection|inj|run|acquisition|analysis|sample) )?order|injection( {_NUMBERED})?",
+        rf"(storage|freezer|fasting|survival|follow up)( (time|duration))?( {_SPAN})?",
+        rf"{_SPAN}( (in )?(storage|stored|freezer)|{_BREAK}(since|to|from|of){_BREAK}.*)?",
+        rf"time( point)?|date|.*{_BREAK}date({_BREAK}.*)?|date{_BREAK}.*|dob",
+        r"qc|rin|pmi|osmolality|dilution( factor)?|library size|fold|split|(comment|note|remark)s?",
+        rf"({_SCORES})( (\d+|ii))?({_BREAK}.*| total| score)?|(.*{_BREAK})?score",
+    ]
+)
+FEATURE_FIELD = "|".join(
+    [
+        FEATURE_ID,
+        r"(row |average |mean |precursor )?(m z|rt|retention( time| index)?|ret time)"
+        r"( (med|min|max|sec|s|minutes|seconds))?",
+        r"((exact|neutral|monoisotopic) )?mass|mass to charge|mw|molecular weight|ri|ccs|ppm",
+        r"charge|adducts?|isotopes?|(chemical |molecular )?formula|smiles|inchi( key)?|npeaks",
+        r"(hmdb|kegg|pubchem|chebi|chemspider|cas|uniprot|refseq|comp|chem)( (c?id|number))?",
+        r"(super |sub )?pathway|description|annotation|platform|polarity|units?|l?lo[dq]|uloq",
+        r"chr|chromosome|start|end|strand|(gene )?length|(row|alignment) id",
+        r"(adj )?[pq] val(ue)?|padj|fdr|log 2? (fc|fold change)|fold change|base mean",
+    ]
+)
+
+
+def named(labels: Sequence[str], pattern: str) -> np.ndarray:
+    """Which labels are one of the pattern's words, with or without a unit in brackets."""
+    spelled = f"({pattern}){_UNIT}\\.?".replace(" ?", " ").replace(" ", r"[^\pL\pN]*")
+    return matches(pa.array(labels, pa.large_string()), spelled)
+
+
+def is_named(label: str, pattern: str) -> bool:
+    return bool(named([label], pattern)[0])
