@@ -34,7 +34,7 @@ def assemble(
     ids = _checked_ids(block, sample_ids)
     features = pd.Index(numbered_repeats(feature_names), dtype=str)
     values = block.numbers(sample_ids, feature_names)
-    missing = int(np.isnan(values).sum())
+    missing = int(np.count_nonzero(np.isnan(values)))
     notes = [*notes, *notes_on_names(feature_names)]
 
     below = block.kinds == BELOW_DETECTION

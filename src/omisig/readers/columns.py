@@ -36,7 +36,9 @@ def find_column(columns: Iterable[str], name: str, *, what: str = "column") -> s
 def positions_named(columns: list[str], names: Iterable[str]) -> list[int]:
     """Where the names stand among the columns: exactly, or failing that in another case."""
     wanted = set(names)
-    inexact = {fold(name) for name in wanted.difference(columns)} if wanted else set()
+    if not wanted:
+        return []
+    inexact = {fold(name) for name in wanted.difference(columns)}
     return [
         position
         for position, column in enumerate(columns)

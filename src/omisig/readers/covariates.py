@@ -5,7 +5,15 @@ import pandas as pd
 import pyarrow as pa
 
 from omisig.errors import InputError
-from omisig.readers.cells import INFINITE, LOCAL_NUMBER, WORD, classify, is_number, matches
+from omisig.readers.cells import (
+    INFINITE,
+    LOCAL_NUMBER,
+    WORD,
+    classify,
+    is_number,
+    matches,
+    terminate,
+)
 from omisig.readers.columns import fold
 from omisig.readers.dates import DATE, read_days
 from omisig.readers.decimals import read_local_numbers
@@ -17,8 +25,8 @@ def as_covariate(column: pd.Series) -> pd.Series:
     Every spelling of a missing value becomes NaN.
     """
     cells = ["" if pd.isna(cell) else str(cell).strip() for cell in column]
-    text = pa.array(cells, pa.large_string())
-    kinds, values = classify(text)
+    text = pa.array(cells, pa.string())
+    kinds, values = classify(terminate(cells))
     # "<0.5" says more than "missing" does, so it is not passed over as one.
     present = is_number(kinds) | (kinds == WORD) | matches(text, "[<≤].*[^>]")
     rows = np.flatnonzero(present)

@@ -34,6 +34,11 @@ def _decimal_mark(text: pa.Array, separator: str, place: Callable[[int], str]) -
     unclear = matches(text, _EITHER_WAY)
     points = matches(text, _POINT_IS_DECIMAL) & ~unclear
     commas = matches(text, _COMMA_IS_DECIMAL) & ~unclear
+    if commas.any() and not matches(text.filter(commas), r".*\..*").any():
+        # One mistyped comma must not turn a table of three-decimal numbers into thousands.
+        dotted = matches(text, r".*\..*")
+        if dotted.sum() > commas.sum():
+            points = dotted
     if points.any() and commas.any():
         odd, usual = (commas, "point") if commas.sum() <= points.sum() else (points, "comma")
         raise InputError(

@@ -4,11 +4,10 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from omisig.errors import InputError
 from omisig.readers.grid import Grid, Page
@@ -17,29 +16,59 @@ from omisig.readers.limits import check_grid
 # Stands between cells once quoting is resolved. Text that contains it is refused as binary.
 _BOUNDARY = "\0"
 _QUOTED = re.compile(r'"[^"]*"')
+_LINE = re.compile(rb".+")
 _LINES_SAMPLED = 12
+_CHUNK = 1 << 18  # bytes that stay in the processor's cache
 
 
-def split_text(name: str, lines: list[str], separator: str | None = None) -> Grid:
-    """Make a grid with a row for each line. The separator is detected unless given."""
-    if lines and re.fullmatch(r"sep=[^\w\"]", lines[0]):  # Excel's own way to declare it
-        separator, lines = lines[0][-1], ["", *lines[1:]]
-    separator = separator or _detect_separator(lines)
-    rows = list(_unquoted_rows(name, lines, separator))
-    widths = np.array([row.count(_BOUNDARY) + 1 for row in rows], np.int64)
-    width = int(widths.max(initial=0))
-    check_grid(name, len(rows), width)
-    padded = [row + _BOUNDARY * (width - n) for row, n in zip(rows, widths.tolist(), strict=True)]
-    cells = pc.split_pattern(pa.array(padded, pa.large_string()), _BOUNDARY).flatten()
+def split_text(name: str, text: bytes, separator: str | None = None) -> Grid:
+    """Make a grid with a row for each line. The separator is detected unless given.
+
+    `text` is UTF-8 in which every line ends with a line feed.
+    """
+    if declared := re.match(rb"sep=([\t;,| ])\n", text):  # Excel's own way to name it
+        separator, text = declared[1].decode(), text[declared.end(1) :]
+    separator = boundary = separator or _detect_separator(text)
+    if b'"' in text:
+        check_grid(name, text.count(b"\n"), 1)
+        rows = _unquoted_rows(name, text.decode().split("\n")[:-1], separator)
+        text, boundary = "\n".join([*rows, ""]).encode(), _BOUNDARY
+
+    offsets, widths = _cell_offsets(name, text, ord(boundary))
+    width = int(widths.max())
+    check_grid(name, len(widths), width)
+    if widths.min() < width:
+        # Repeating the offset at the end of a row pads it with empty cells.
+        repeats = np.ones(len(offsets), np.int32)
+        repeats[widths.cumsum()] += width - widths
+        offsets = offsets.repeat(repeats)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(text)]
+    cells = pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers)
     return Grid.of(Page(name, cells, width, widths, separator))
 
 
-def _detect_separator(lines: list[str]) -> str:
+def _cell_offsets(name: str, text: bytes, boundary: int) -> tuple[np.ndarray, np.ndarray]:
+    """Where the cells start, and how many each row has."""
+    offsets, row_ends = [np.zeros(1, np.int32)], []
+    cells = rows = 0
+    for start in range(0, len(text), _CHUNK):
+        chunk = np.frombuffer(text, np.uint8, min(_CHUNK, len(text) - start), start)
+        is_line_end = chunk == ord("\n")
+        ends = np.flatnonzero(is_line_end | (chunk == boundary))
+        row_ends.append(cells + 1 + ends.searchsorted(np.flatnonzero(is_line_end)))
+        offsets.append(ends.astype(np.int32) + (start + 1))
+        cells, rows = cells + len(ends), rows + len(row_ends[-1])
+        check_grid(name, rows, cells // (rows + 1))
+    return np.concatenate(offsets), np.diff(np.concatenate(row_ends), prepend=0)
+
+
+def _detect_separator(text: bytes) -> str:
     """Take the mark that cuts most lines into one same number of cells."""
-    filled = [line for line in lines if line]
-    step = max(1, len(filled) // _LINES_SAMPLED)
-    sample = filled[:_LINES_SAMPLED] + filled[_LINES_SAMPLED::step]
-    sample = [_QUOTED.sub("", line) if '"' in line else line for line in sample]
+    starts = {found.start() for found in islice(_LINE.finditer(text), _LINES_SAMPLED)}
+    for position in range(0, len(text), len(text) // _LINES_SAMPLED + 1):
+        starts.add(text.rfind(b"\n", 0, position) + 1)
+    lines = (text[start : text.index(b"\n", start)] for start in starts)
+    sample = [_QUOTED.sub("", line.decode()) for line in lines if line]
     if 2 * sum("\t" in line.strip() for line in sample) > len(sample):
         return "\t"
 

@@ -6,10 +6,9 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from omisig.errors import InputError
-from omisig.readers.cells import INFINITE, LOCAL_NUMBER, WORD, classify, is_number
+from omisig.readers.cells import INFINITE, LOCAL_NUMBER, WORD, classify, is_number, stripped
 from omisig.readers.decimals import read_local_numbers
 
 Selection = slice | Sequence[int] | np.ndarray
@@ -20,14 +19,14 @@ class Page:
     """All cells of a file or worksheet, row after row, padded to one width."""
 
     name: str
-    text: pa.LargeStringArray
+    cells: pa.StringArray  # as `terminate` stores them
     width: int
     written_widths: np.ndarray  # cells in each row before padding
     separator: str  # "" in a workbook
 
     @cached_property
     def classified(self) -> tuple[np.ndarray, np.ndarray]:
-        kinds, values = classify(self.text, self.width)
+        kinds, values = classify(self.cells, self.width)
         shape = len(self.written_widths), self.width
         return kinds.reshape(shape), values.reshape(shape)
 
@@ -95,7 +94,7 @@ class Grid:
                 f"{features[column]!r} of sample {samples[row]!r}"
             )
 
-        values = self._select(self.page.classified[1])
+        values = self._select(self.page.classified[1]).copy(order="K")
         # Between semicolons, even a plain 1.234 may be a thousand-odd.
         if self.page.separator == ";" or (self.kinds == LOCAL_NUMBER).any():
             numeric = is_number(self.kinds) & (self.kinds != INFINITE)
@@ -103,7 +102,8 @@ class Grid:
             values[numeric] = read_local_numbers(
                 self._text().take(positions), self.page.separator, lambda i: place(positions[i])
             )
-        unusable = (self.kinds == WORD) | (self.kinds == INFINITE) | np.isinf(values)
+        unusable = (self.kinds == WORD) | (self.kinds == INFINITE)
+        unusable |= np.isinf(values)
         if unusable.any():
             first, count = int(unusable.argmax()), int(unusable.sum())
             row, column = divmod(first, self.shape[1])
@@ -116,10 +116,17 @@ class Grid:
         return values
 
     def _select(self, array: np.ndarray) -> np.ndarray:
-        selected = array.take(self.page_rows, axis=0).take(self.page_columns, axis=1)
+        selected = array[_as_slice(self.page_rows)][:, _as_slice(self.page_columns)]
         return selected.T if self.transposed else selected
 
     def _text(self) -> pa.Array:
         positions = self.page_rows[:, None] * self.page.width + self.page_columns
         positions = positions.T if self.transposed else positions
-        return pc.utf8_trim_whitespace(self.page.text.take(positions.ravel()))
+        return stripped(self.page.cells.take(positions.ravel()))
+
+
+def _as_slice(positions: np.ndarray) -> slice | np.ndarray:
+    """A run of consecutive positions can be selected without a copy."""
+    if len(positions) and (np.diff(positions) == 1).all():
+        return slice(positions[0], positions[-1] + 1)
+    return positions

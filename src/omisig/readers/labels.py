@@ -20,11 +20,12 @@ from omisig.readers.vocabulary import (
 )
 
 _CANDIDATES = 30
+_ROWS_SEEN = 1_000
 
 
 def label_candidates(table: Table) -> dict[int, list[str]]:
     """The cells of columns that could name rows: the first, and those of words or ids."""
-    kinds = table.body.kinds
+    kinds = table.body.kinds[:_ROWS_SEEN]
     possible = (kinds == WORD).sum(axis=0) > is_number(kinds).sum(axis=0)
     possible |= named(table.header, f"{ANY_ID}|{FEATURE_ID}")
     possible[0] = True
@@ -34,10 +35,21 @@ def label_candidates(table: Table) -> dict[int, list[str]]:
 
 def counts_rows(name: str, cells: list[str]) -> bool:
     """Whether a column is a row counter, of which a filtered table keeps only some numbers."""
-    return all(cell.isdecimal() for cell in cells) and (
-        len(set(cells)) == len(cells)
-        and is_named(name, COUNTER)
-        and (not name or int(cells[-1][:18]) - int(cells[0][:18]) == len(cells) - 1)
+    return (
+        bool(cells)
+        and all(cell.isdecimal() for cell in cells)
+        and (
+            len(set(cells)) == len(cells)
+            and is_named(name, COUNTER)
+            and (not name or int(cells[-1][:18]) - int(cells[0][:18]) == len(cells) - 1)
+        )
+    )
+
+
+def holds_measurements(table: Table, column: int) -> bool:
+    """Whether a column is mostly numbers, under a name that does not make them labels."""
+    return bool(is_number(table.body.kinds[:, column]).mean() > 0.5) and not is_named(
+        table.header[column], f"{COUNTER}|{ANY_ID}|{FEATURE_FIELD}"
     )
 
 
@@ -88,12 +100,14 @@ def feature_name_column(table: Table, request: Request) -> int:
     candidates = label_candidates(table)
     known = {*request.expected_features, *request.feature_columns}
 
-    def rank(column: int) -> tuple[int, bool]:
+    def rank(column: int) -> tuple[int, int]:
         name, cells = table.header[column], candidates[column]
-        if column == 0:
-            return len(known.intersection(cells)), not counts_rows(name, cells)
-        is_name = is_named(name, f"name|{FEATURE_ID}") or not is_named(name, FEATURE_FIELD)
-        return len(known.intersection(cells)), is_name and 2 * len(set(cells)) > len(cells)
+        if column:
+            is_name = is_named(name, f"name|{FEATURE_ID}") or not is_named(name, FEATURE_FIELD)
+            fitness = 2 if is_name and 2 * len(set(cells)) > len(cells) else 0
+        else:
+            fitness = 1 if counts_rows(name, cells) or holds_measurements(table, 0) else 3
+        return len(known.intersection(cells)), fitness
 
     return max(candidates, key=rank)
 

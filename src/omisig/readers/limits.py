@@ -5,7 +5,7 @@ from omisig.errors import InputError
 MAX_FEATURES = 1_000_000
 MAX_SAMPLES = 100_000
 MAX_CELLS = 200_000_000
-MAX_BYTES = 2_000_000_000
+MAX_BYTES = 2_000_000_000  # also keeps the offsets of cells within 32 bits
 # Tables shrink about tenfold. Bounding the ratio stops a tiny archive long before MAX_BYTES.
 MAX_PACKING_RATIO = 200
 ALWAYS_UNPACKED_BYTES = 100_000_000

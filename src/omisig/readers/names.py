@@ -34,20 +34,20 @@ def numbered_repeats(names: Sequence[str]) -> list[str]:
 
 
 def notes_on_names(names: Sequence[str]) -> list[str]:
-    text = pa.array(names, pa.large_string())
+    text = pa.array(names, pa.string())
     all_names = pd.Index(names)
     distinct = all_names.unique()
     # Signs and primes tell molecules apart, so only case and spacing marks are ignored.
-    bare = pc.utf8_lower(pc.utf8_normalize(pa.array(distinct, pa.large_string()), "NFKC"))
+    bare = pc.utf8_lower(pa.array(distinct, pa.string()))
     for mark in " _-–":
         bare = pc.replace_substring(bare, mark, "")
+    alike = distinct[pd.Index(bare.to_pandas()).duplicated(keep=False)]
+    repeats = all_names[all_names.duplicated()] if len(distinct) < len(names) else all_names[:0]
     findings = {
-        "Repeated feature names were all kept, with a number from the second on": all_names[
-            all_names.duplicated() & (all_names != "")
-        ].unique(),
-        "Feature names that look alike were kept apart": distinct[
-            pd.Index(bare.to_pandas()).duplicated(keep=False)
-        ],
+        "Repeated feature names were all kept, with a number from the second on": (
+            repeats[repeats != ""].unique()
+        ),
+        "Feature names that look alike were kept apart": alike,
         "Feature names that look like dates were kept; a spreadsheet may have changed gene "
         "symbols such as SEPT2 or MARCH1": all_names[matches(text, _DATE)],
     }

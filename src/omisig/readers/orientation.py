@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from omisig.errors import InputError
 from omisig.readers.cells import WORD, is_number
 from omisig.readers.columns import positions_named
-from omisig.readers.labels import label_candidates
+from omisig.readers.labels import holds_measurements, label_candidates
 from omisig.readers.request import SAMPLES_IN_COLUMNS, SAMPLES_IN_ROWS, Request
 from omisig.readers.sheets import best_key
 from omisig.readers.table import Table
@@ -41,7 +41,7 @@ def samples_are_rows(table: Table, request: Request) -> tuple[bool, list[str]]:
             f"{table.name} starts with numbers where its header should be. Add a row of names, "
             "or pass --orientation if these are the names."
         )
-    unnamed_rows = is_number(table.body.kinds[:, 0]).all() and not is_named(corner, f"|{ANY_ID}")
+    unnamed_rows = holds_measurements(table, 0)
     rows_are_words, columns_are_words = map(_are_words, (table.body.column(0), table.header[1:]))
     if rows_are_words != columns_are_words:
         in_rows = columns_are_words
@@ -87,8 +87,8 @@ def _evidence(table: Table, request: Request) -> Iterator[tuple[float, float]]:
     yield 0, is_named(corner, FEATURE_ID)
     words, numbers = table.body.kinds == WORD, is_number(table.body.kinds)
     # A row of words above columns of numbers labels samples, unless it describes features.
-    numeric_columns = numbers[1:, 1:].any(axis=0)
-    if numeric_columns.sum() > 1 and words[0, 1:][numeric_columns].mean() > 0.5:
+    numeric_columns = numbers[1:].any(axis=0)
+    if numeric_columns.sum() > 1 and words[0, numeric_columns].mean() > 0.5:
         describes_features = is_named(first_column[0], f"{UNITS}|{FEATURE_FIELD}")
         yield describes_features, not describes_features
     annotating = named(header[1:], FEATURE_FIELD)

@@ -7,10 +7,15 @@ import numpy as np
 from omisig.cohort import Cohort
 from omisig.errors import InputError, listing
 from omisig.readers.assemble import assemble
-from omisig.readers.cells import EMPTY, WORD, is_number
+from omisig.readers.cells import EMPTY, WORD, count, is_number
 from omisig.readers.columns import find_column, fold, positions_named
 from omisig.readers.grid import Grid
-from omisig.readers.labels import counts_rows, feature_name_column, sample_id_column
+from omisig.readers.labels import (
+    counts_rows,
+    feature_name_column,
+    holds_measurements,
+    sample_id_column,
+)
 from omisig.readers.limits import MARGIN, MAX_SAMPLES, check_limit
 from omisig.readers.orientation import samples_are_rows
 from omisig.readers.request import Request
@@ -41,7 +46,7 @@ def read_plain_table(source: Source, request: Request) -> Cohort:
         sheet_columns = [name for sheet in request.sample_sheets for name in sheet.header]
         row_names = [] if in_rows else table.body.column(0)
         find_column(dict.fromkeys(table.header + sheet_columns + row_names), request.id_column)
-    if len(layout.ids) > MAX_SAMPLES + MARGIN:
+    if len(layout.ids) > MAX_SAMPLES + MARGIN:  # too many, whatever is set aside below
         check_limit(table.name, len(layout.ids), MAX_SAMPLES, "samples")
 
     key = best_key(request.sample_sheets, layout.ids, request.id_column)
@@ -75,7 +80,7 @@ def read_plain_table(source: Source, request: Request) -> Cohort:
         layout.block[is_sample, is_feature],
         ids[is_sample].tolist(),
         names[is_feature].tolist(),
-        sample_fields=sample_fields if is_feature.any() else [],
+        sample_fields=sample_fields,
         feature_fields=[(ids[r], features.row(r)) for r in np.flatnonzero(~is_sample).tolist()],
         notes=[*table.notes, *layout.notes, *notes],
     )
@@ -96,8 +101,15 @@ def _from_rows(table: Table, request: Request) -> _Layout:
 
 
 def _from_columns(table: Table, request: Request) -> _Layout:
-    across = _labelled(table, feature_name_column(table, request), Request())
-    layout = _Layout(across.names, across.ids, across.block.T)
+    column = feature_name_column(table, request)
+    notes = []
+    if holds_measurements(table, column) and not request.id_column:
+        notes.append(
+            f"The numbers in column {table.header[column]!r} were taken as the features' names. "
+            "If they are measurements, add a column of names."
+        )
+    across = _labelled(table, column, Request())
+    layout = _Layout(across.names, across.ids, across.block.T, notes=tuple(notes))
     if request.id_column and (rows := positions_named(layout.names, [request.id_column])):
         relabelled = _labelled(Table(layout.names, layout.block), rows[0], request)
         # Annotation columns have no cell in the row of ids, and keep their header.
@@ -132,28 +144,30 @@ def _describes_features(layout: _Layout, candidates: np.ndarray, listed: set[str
     kinds = layout.block.kinds
     words, numbers = kinds == WORD, is_number(kinds)
     measured = candidates & numbers.any(axis=0)
-    word_counts, number_counts = (cells.sum(axis=1, where=measured) for cells in (words, numbers))
-    wordy = (word_counts > number_counts) & (
-        2 * word_counts > (kinds != EMPTY).sum(axis=1, where=measured)
+    word_counts, number_counts, filled_counts = (
+        count(cells & measured, axis=1) for cells in (words, numbers, kinds != EMPTY)
     )
-    by_name = named(layout.ids, f"{FEATURE_FIELD}|{SUMMARY}")
+    wordy = 2 * word_counts > filled_counts
+    by_name = named(layout.ids, FEATURE_FIELD)
+    has_label = words[:, ~candidates].any(axis=1)  # such as a group, which makes it a sample
     if layout.block.transposed:
-        wordy &= ~words[:, ~candidates].any(axis=1)  # what has a group label is a sample
-        by_name |= named(layout.ids, SAMPLE_FIELD) & ~named(layout.ids, "case|control|qc|.*\\d")
+        by_name |= named(layout.ids, SAMPLE_FIELD) & ~named(layout.ids, r"case|control|qc|.*\d")
         for row in np.flatnonzero(named(layout.ids, COUNTER))[:10].tolist():
             cells = layout.block[:, candidates].row(row)
-            by_name[row] |= bool(cells) and counts_rows(layout.ids[row], cells)
+            by_name[row] |= counts_rows(layout.ids[row], cells)
     else:
+        by_name &= ~has_label | wordy
         # Further down than the first sample, a row of words is a sample with bad cells.
-        wordy = np.logical_and.accumulate(wordy | by_name) & ~words[:, ~candidates].any(axis=1)
+        wordy = np.logical_and.accumulate(wordy | by_name)
+    by_name |= named(layout.ids, SUMMARY)
     is_listed = np.array([label in listed for label in layout.ids], bool)
     is_remark = np.array([not label for label in layout.ids], bool) & (number_counts == 0)
-    return (wordy | by_name) & ~is_listed | is_remark
+    return (wordy & ~has_label | by_name) & ~is_listed | is_remark
 
 
 def _holds_words(block: Grid) -> np.ndarray:
     """Which columns are text. Numbers with a stray word are a feature, and raise an error later."""
-    words, numbers = (block.kinds == WORD).sum(axis=0), is_number(block.kinds).sum(axis=0)
+    words, numbers = count(block.kinds == WORD, axis=0), count(is_number(block.kinds), axis=0)
     worded = words > numbers
     for column in np.flatnonzero(worded & (numbers > 0))[:MARGIN].tolist():
         # One word all along, among numbers, is an unknown way of saying "no value".

@@ -1,5 +1,6 @@
-"""A user's file, opened once and offered as lines of text or as grids."""
+"""A user's file, opened once and offered as text or as grids."""
 
+import codecs
 import gzip
 import io
 import zlib
@@ -11,7 +12,7 @@ from omisig.errors import InputError
 from omisig.readers.columns import find_column
 from omisig.readers.delimited import split_text
 from omisig.readers.grid import Grid
-from omisig.readers.limits import MAX_BYTES, check_grid, check_limit, check_unpacked
+from omisig.readers.limits import MAX_BYTES, check_limit, check_unpacked
 from omisig.readers.workbook import Workbook
 
 FilePath = str | PathLike[str]
@@ -49,21 +50,20 @@ class Source:
         return Workbook(self.name, self.content) if self.content.startswith(_ZIP) else None
 
     @cached_property
-    def lines(self) -> list[str]:
-        """The lines of a text file, without their ends. A workbook has none."""
-        if self.workbook:
-            return []
+    def text(self) -> bytes:
+        """A text file as valid UTF-8, each line ending in a line feed. A workbook has no text."""
+        text = b"" if self.workbook else self.content.removeprefix(codecs.BOM_UTF8)
         advice = f"{self.name} is not UTF-8 text. Save it as 'CSV UTF-8' or as xlsx."
         try:
-            text = self.content.decode("utf-8-sig")
+            if not text.isascii():
+                text.decode()
         except UnicodeDecodeError as error:
             raise InputError(advice) from error
-        if "\0" in text:
+        if b"\0" in text:
             raise InputError(advice)
-        if "\r" in text:
-            text = text.replace("\r\n", "\n").replace("\r", "\n")
-        check_grid(self.name, text.count("\n"), 1)
-        return text.split("\n")
+        if b"\r" in text:
+            text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        return text if text.endswith(b"\n") else text + b"\n"
 
     def grid(self, sheet: str | None = None, separator: str | None = None) -> Grid:
         """The cells of a text file or a worksheet: by default the largest visible one."""
@@ -80,14 +80,14 @@ class Source:
         if not self.workbook:
             if sheet is not None:
                 raise InputError(f"{self.name} is no workbook, so leave out --sheet.")
-            return split_text(self.name, self.lines, separator)
+            return split_text(self.name, self.text, separator)
         if sheet is not None:
             return self.workbook.grid(
                 find_column(self.workbook.sheets, sheet, what=f"sheet in {self.name} named")
             )
         if not self.workbook.visible_sheets:
             raise InputError(f"{self.name} has no visible worksheet. Name one with --sheet.")
-        return max(self.grids(), key=lambda grid: len(grid.page.text))
+        return max(self.grids(), key=lambda grid: len(grid.page.cells))
 
     def _gunzip(self, packed: bytes) -> bytes:
         unpacked = io.BytesIO()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from omisig.errors import InputError, listing
-from omisig.readers.cells import EMPTY, is_number
+from omisig.readers.cells import EMPTY, count, is_number
 from omisig.readers.grid import Grid
 from omisig.readers.vocabulary import ANY_ID, FEATURE_ID, is_named
 
@@ -67,7 +67,7 @@ def _written_widths(grid: Grid) -> np.ndarray:
 def _header_row(grid: Grid) -> int:
     """The first row that is about as full as the table. Titles fill a cell or two."""
     # The first cell counts as filled, because a table's corner is often empty.
-    sizes = 1 + (grid.kinds[:, 1:] != EMPTY).sum(axis=1)
+    sizes = 1 + count(grid.kinds[:, 1:] != EMPTY, axis=1)
     full = np.quantile(sizes, 0.75, method="higher")
     top = int((sizes > max(full / 2, min(2, full - 1))).argmax())
     # In a narrow table, a header without its corner is as short as a title.
@@ -91,7 +91,7 @@ def _lacks_corner(grid: Grid) -> bool:
 
 def _first_footnote(grid: Grid, top: int) -> int:
     """Where the closing remarks start. A lone name may instead be a row without values."""
-    filled = (grid.kinds != EMPTY).sum(axis=1)
+    filled = count(grid.kinds != EMPTY, axis=1)
     sparse = (filled <= min(2, filled[top] - 2)) | (filled == 1) & (filled[top] > 1)
     is_data = ~sparse | is_number(grid.kinds[:, 1:]).any(axis=1)
     is_data[top] = True

@@ -11,7 +11,8 @@ import pyarrow as pa
 
 from omisig.readers.cells import matches
 
-_BREAK = r"[^\pL\pN]+"
+_MARK = r"[-\s_./:,()]"
+_BREAK = f"{_MARK}+"
 _UNIT = r"( (\(.*\)|\[.*\]))?"
 _NUMBERED = r"(ids?|identifier|name|no|nr|num|number|code)"
 _PERSON = r"(subject|subj|patient|participant|donor|individual|person|animal|mouse|volunteer)"
@@ -38,7 +39,7 @@ SUMMARY = r"(grand )?total|sum|mean|average|avg|median|sd|std( dev)?|stdev|(qc )
 UNITS = r"|units?"
 
 _SCORES = (
-    r"ham ?[da]|hdrs|hrsd|madrs|bdi|bai|phq|gad 7|qids|ymrs|panss|shaps|stai|hads|ces d|epds|psqi"
+    r"ham ?[da]|hdrs|hrsd|madrs|bdi|phq|gad 7|qids|ymrs|panss|shaps|stai|hads|ces d|epds|psqi"
     r"|mmse|moca|updrs|edss|ados|ecog|nihss|gleason|apgar|apache|sofa|das 28"
 )
 SAMPLE_FIELD = "|".join(
@@ -51,15 +52,17 @@ SAMPLE_FIELD = "|".join(
         r"bmi( kg m2)?|body mass index|(body )?(weight|height)( (kg|g|lbs?|cm|m))?",
         r"(sample |study |treatment |disease )?(class|label|group|condition|cohort|type)"
         rf"( {_NUMBERED}| label| numeric| binary)?",
-        r"(is )?(case|control)|case control|(\pL+ )?status|diagnosis|dx|disease|phenotype|outcome",
+        r"(is )?(case|control)|case control|([a-z]+ )?status|diagnosis|dx|disease|phenotype|outcome",
         r"target|response|responder|treatment|stage|grade|severity|smok(er|ing)|menopause",
         rf"(batch|plate|well|run|site|cent(er|re)|visit|replicate|family|pair)( {_NUMBERED})?",
         rf"((injection|inj|run|acquisition|analysis|sample) )?order|injection( {_NUMBERED})?",
         rf"(storage|freezer|fasting|survival|follow up)( (time|duration))?( {_SPAN})?",
         rf"{_SPAN}( (in )?(storage|stored|freezer)|{_BREAK}(since|to|from|of){_BREAK}.*)?",
         rf"time( point)?|date|.*{_BREAK}date({_BREAK}.*)?|date{_BREAK}.*|dob",
+        r"(drawn|collected|sampled|measured)( on| at)?",
+        rf"bai({_BREAK}.*)?",  # apart from the other scores, because BAI1 to BAI3 are genes
         r"qc|rin|pmi|osmolality|dilution( factor)?|library size|fold|split|(comment|note|remark)s?",
-        rf"({_SCORES})( (\d+|ii))?({_BREAK}.*| total| score)?|(.*{_BREAK})?score",
+        rf"({_SCORES})( (\d\d|[289]|ii))?({_BREAK}.*| total| score)?|(.*{_BREAK})?score",
     ]
 )
 FEATURE_FIELD = "|".join(
@@ -79,8 +82,8 @@ FEATURE_FIELD = "|".join(
 
 def named(labels: Sequence[str], pattern: str) -> np.ndarray:
     """Which labels are one of the pattern's words, with or without a unit in brackets."""
-    spelled = f"({pattern}){_UNIT}\\.?".replace(" ?", " ").replace(" ", r"[^\pL\pN]*")
-    return matches(pa.array(labels, pa.large_string()), spelled)
+    spelled = f"({pattern}){_UNIT}\\.?".replace(" ?", " ").replace(" ", f"{_MARK}*")
+    return matches(pa.array(labels, pa.string()), spelled)
 
 
 def is_named(label: str, pattern: str) -> bool:

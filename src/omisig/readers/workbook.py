@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
-import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from omisig.errors import InputError
+from omisig.readers.cells import terminate
 from omisig.readers.grid import Grid, Page
 from omisig.readers.limits import check_grid, check_unpacked
 
@@ -39,7 +39,7 @@ class Workbook:
             cells = self._book.get_sheet_by_name(sheet, load_merged_cells=False)
             rows = cells.to_python(skip_empty_area=False)
         width = len(rows[0]) if rows else 0
-        text = pa.array((_as_text(cell) for row in rows for cell in row), pa.large_string())
+        text = terminate(_as_text(cell) for row in rows for cell in row)
         name = f"{self.name}, sheet {sheet!r}" if len(self.sheets) > 1 else self.name
         return Grid.of(Page(name, text, width, np.full(len(rows), width), separator=""))
 
