@@ -23,6 +23,8 @@ ESTIMATORS = [
     omisig.SVDImputer(),
     omisig.KMeansModules(),
     omisig.HierarchicalModules(),
+    omisig.SparseCoding(),
+    omisig.SparseCodingImputer(),
     omisig.FeatureSelector(),
     omisig.FeatureSelector("stability"),
     omisig.UndersamplingEnsemble(**SMALL),

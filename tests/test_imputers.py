@@ -114,7 +114,9 @@ def test_svd_finds_the_planted_rank(rank):
     assert rank <= omisig.SVDImputer(random_state=0).fit(X).rank_ <= 1.5 * rank
 
 
-@pytest.mark.parametrize("imputer", ["KNNFeatureImputer", "EMImputer", "SVDImputer"])
+@pytest.mark.parametrize(
+    "imputer", ["KNNFeatureImputer", "EMImputer", "SVDImputer", "SparseCodingImputer"]
+)
 @pytest.mark.parametrize("shape", [(80, 30), (30, 200)])
 def test_imputers_beat_the_mean_and_leave_observed_cells(imputer, shape):
     complete, X = low_rank(7, *shape)

@@ -20,6 +20,8 @@ RECIPES = [
     {"model": "efsf", "imputer": "halfmin", "selector": "stability", "adjust_on": "controls"},
     {"model": "efsf", "imputer": "em", "modules": "hierarchical", "member": "svm", "keep": "auto"},
     {"model": "efsf", "imputer": "svd", "modules": "none", "selector": "t", "vote": "weighted"},
+    {"model": "sparse"},
+    {"model": "efsf", "imputer": "sparse", "keep": "all", "replace": True},
 ]
 COMMON = {"adjust": ["storage_days", "site"], "n_members": 5, "n_trees": 20}
 
@@ -72,7 +74,7 @@ def test_a_sample_scores_the_same_alone_in_a_batch_and_after_saving(options, tmp
     np.testing.assert_array_equal(loaded.predict(new), model.predict(new))
 
 
-@pytest.mark.parametrize("model", ["efsf"])
+@pytest.mark.parametrize("model", ["efsf", "sparse"])
 def test_shuffled_labels_of_a_real_cohort_score_at_chance(shared, model):
     folder = shared / "cohorts" / "depression_menopause"
     cohort = omisig.read_cohort(folder / "features.csv.gz", folder / "samples.csv")
@@ -84,7 +86,7 @@ def test_shuffled_labels_of_a_real_cohort_score_at_chance(shared, model):
     assert np.mean(aucs) == pytest.approx(0.5, abs=0.04)
 
 
-@pytest.mark.parametrize("model", ["efsf"])
+@pytest.mark.parametrize("model", ["efsf", "sparse"])
 def test_storage_time_alone_scores_near_chance_once_adjusted(model):
     aucs = []
     for seed in range(10):

@@ -21,13 +21,13 @@ _EXPORTS = {
         "ScaleTransform",
         "Standardiser",
     ],
-    "modules": ["HierarchicalModules", "KMeansModules"],
+    "modules": ["HierarchicalModules", "KMeansModules", "SparseCoding", "SparseCodingImputer"],
     "selection": ["FeatureSelector"],
     "learners": ["UndersamplingEnsemble"],
     "recipes": ["SignatureClassifier"],
     "evaluation": ["evaluate"],
     "model_file": ["load_model", "save_model"],
-    "workflows": ["run"],
+    "workflows": ["compare", "run"],
 }
 _HOMES = {name: home for home, names in _EXPORTS.items() for name in names}
 __all__ = sorted(_HOMES)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from omisig import __version__, learners, modules, preprocessing
 from omisig.core.regression import Design
@@ -87,6 +88,8 @@ def _encode(value: Any, arrays: dict[str, Any]) -> Any:
         return [_encode(item, arrays) for item in value]
     if isinstance(value, dict):
         return {"dict": {key: _encode(item, arrays) for key, item in value.items()}}
+    if isinstance(value, sparse.csc_array):
+        return {"csc": _encode([value.data, value.indices, value.indptr, value.shape], arrays)}
     if isinstance(value, np.ndarray):
         if value.dtype == object:
             return {"labels": _encode(value.tolist(), arrays)}
@@ -110,6 +113,11 @@ def _decode(value: Any, arrays: Any) -> Any:
             return {key: _decode(item, arrays) for key, item in items.items()}
         case {"labels": labels}:
             return np.array(labels, dtype=object)
+        case {"csc": parts}:
+            *entries, shape = _decode(parts, arrays)
+            matrix = sparse.csc_array(tuple(entries), shape=shape)
+            matrix.check_format()
+            return matrix
         case {"array": name}:
             return arrays[name]
         case {"class": name, "state": state}:

@@ -12,18 +12,23 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError,
 from omisig.errors import InputError
 
 Count = Annotated[int, Field(ge=1)]
+Permutations = Annotated[int, Field(ge=0)]
 Share = Annotated[float, Field(ge=0, le=1)]
-Keep = Count | Literal["auto"]
-Model = Literal["efsf"]
+Keep = Count | Literal["auto", "all"]
+Alpha = Annotated[float, Field(gt=0, lt=1)]
+Model = Literal["efsf", "sparse"]
 Scale = Literal["auto", "raw", "counts", "signed", "none"]
 AdjustOn = Literal["all", "controls"]
-Imputer = Literal["halfmin", "knn", "em", "svd"]
+Imputer = Literal["halfmin", "knn", "em", "svd", "sparse"]
 Linkage = Literal["single", "complete", "average"]
-ModuleKind = Literal["none", "kmeans", "hierarchical"]
+ModuleKind = Literal["none", "kmeans", "hierarchical", "sparse"]
 Selector = Literal["t", "fisher", "gini", "stability"]
 Member = Literal["forest", "svm"]
 Vote = Literal["majority", "weighted"]
+Preset = Literal["ensemble", "sparse-metabolites", "sparse-genes"]
 Orientation = Literal["auto", "samples-in-rows", "samples-in-columns"]
+
+DEFAULT_PERMUTATIONS = 199
 
 _adapter = cache(TypeAdapter)
 
@@ -38,7 +43,8 @@ def checked(kind: Any, value: Any, name: str) -> Any:
 
 def explain(error: ValidationError) -> str:
     problem = error.errors()[0]
-    name = problem["loc"][0]
+    place = problem["loc"]
+    name = f"grid.{place[1]}" if place[0] == "grid" and len(place) > 1 else place[0]
     if problem["type"] == "extra_forbidden":
         return f"{name!r} is not an option."
     return f"{name} cannot be {problem['input']!r}: {problem['msg']}."
@@ -139,10 +145,12 @@ class Recipe(Options):
     """The number of modules. Unset: 100, or half the features if that is fewer."""
     linkage: Linkage = "average"
     """The linkage of hierarchical modules."""
+    alpha: Alpha = 0.2
+    """Sparse coding's lambda: the correlation that a feature needs to join a module."""
     selector: Selector = "gini"
     """How each member of the ensemble ranks modules or features."""
-    keep: Keep = 15
-    """How many each member keeps, or auto."""
+    keep: Keep | None = None
+    """How many each member keeps: a number, auto or all."""
     member: Member = "forest"
     """The ensemble's classifier."""
     vote: Vote = "majority"
@@ -162,16 +170,54 @@ class Validation(Options):
     """Cross-validation folds; fewer are used when a group is smaller."""
     repeats: Count = 5
     """Repeats of the cross-validation."""
-    permutations: Annotated[int, Field(ge=0)] = 199
-    """Label permutations, each with a full refit. 0 skips the test."""
     seed: Annotated[int, Field(ge=0)] = 0
     """The same seed gives the same results, for any number of jobs."""
     jobs: Annotated[int, Field(ge=-1)] = 0
     """Cores to use; 0 or -1 means all."""
 
 
-class Study(Validation, Recipe, Selection):
+class Analysis(Validation, Recipe, Selection):
+    """What `omisig run` and `omisig compare` share."""
+
+    @property
+    def named_columns(self) -> list[str]:
+        return [name for name in (self.group, self.subject, *self.adjust) if name]
+
+
+class Study(Analysis):
     """Everything that `omisig run` needs."""
 
+    contrast: tuple[str, ...] = ()
+    """A further comparison, as "COLUMN: CASE vs CONTROL". Pool labels with " or ". May repeat."""
+    permutations: Permutations = DEFAULT_PERMUTATIONS
+    """Label permutations, each with a full refit. 0 skips the test."""
     false_selections: Annotated[float, Field(gt=0, le=10)] = 0.1
     """The expected number of false selections allowed among the stable markers."""
+
+
+class Grid(Options):
+    """The values to cross. An axis left empty takes the recipe's own value."""
+
+    imputer: tuple[Imputer, ...] = ()
+    modules: tuple[ModuleKind, ...] = ()
+    linkage: tuple[Linkage, ...] = ()
+    n_modules: tuple[Count, ...] = ()
+    alpha: tuple[Alpha, ...] = ()
+    selector: tuple[Selector, ...] = ()
+    keep: tuple[Keep, ...] = ()
+    member: tuple[Member, ...] = ()
+    vote: tuple[Vote, ...] = ()
+
+
+class Comparison(Analysis):
+    """Everything that `omisig compare` needs."""
+
+    model: Literal["efsf", "sparse"] = "efsf"
+    """The recipe whose values fill in what the grid leaves open."""
+    preset: tuple[Preset, ...] = ()
+    """An experiment of the papers. May repeat. With no grid either, the first two are run."""
+    grid: Grid = Grid()
+    feature_list: tuple[Path, ...] = ()
+    """A file of features, one a line. The grid runs on these alone too. May repeat."""
+    optimistic: bool = False
+    """Also show the figures when preprocessing and modules are fitted on all samples first."""

@@ -13,7 +13,6 @@ from omisig.biology.stable import find_stable
 from omisig.core.arrays import Floats, Mask
 from omisig.core.matrix import Matrix
 from omisig.learners import UndersamplingEnsemble
-from omisig.modules import Modules
 from omisig.preprocessing import ConfounderCorrection, FeatureFilter, ScaleTransform
 from omisig.recipes import Pipeline
 from omisig.recipes.pipeline import apply_steps
@@ -54,7 +53,7 @@ def find_signature(
     on_log2 = pipeline.require(ScaleTransform).scale_ != "none"
     markers.insert(4, "fold_change", np.exp2(markers["difference"]) if on_log2 else np.nan)
 
-    module_step = pipeline.find(Modules)
+    module_step = pipeline.modules
     weights = module_step.membership() if module_step else sparse.eye_array(len(kept), format="csr")
     module_names = module_step.output_names(kept) if module_step else kept
     module_values = apply_steps(pipeline.steps[len(through_filter) :], logged)

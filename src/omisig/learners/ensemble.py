@@ -58,7 +58,7 @@ class UndersamplingEnsemble(Learner):
     selector
         "t", "fisher", "gini" or "stability".
     keep
-        Features per member, or "auto" to choose by cross-validation within the training samples.
+        Features per member, "all", or "auto" to choose by cross-validation within the training samples.
     vote
         "majority", or "weighted" by each member's confidence.
     replace
@@ -113,9 +113,9 @@ class UndersamplingEnsemble(Learner):
             lambda: score_features(self.selector, data, is_case, subsamples, self.seed_),
             key=(draw, self.selector),
         )
-        self.columns_ = top_features(
-            self.scores_, self._tuned_keep(data, is_case) if keep == "auto" else keep
-        )
+        if keep == "auto":
+            keep = self._tuned_keep(data, is_case)
+        self.columns_ = top_features(self.scores_, data.values.shape[1] if keep == "all" else keep)
         self.keep_ = self.columns_.shape[1]
         self.members_ = data.remember(
             f"members {self.member if isinstance(self.member, str) else ''}",

@@ -19,13 +19,13 @@ class LinearSVMs:
     def __init__(
         self, values: Floats, is_case: Mask, subsamples: Integers, columns: Integers, cost: float
     ) -> None:
-        self.columns = columns
-        self.weights = _fit(values, is_case, subsamples, columns, float(cost))
+        fitted = _fit(values, is_case, subsamples, columns, float(cost))
+        self.weights, self.intercepts = np.zeros((len(columns), values.shape[1])), fitted[:, -1]
+        np.put_along_axis(self.weights, columns, fitted[:, :-1], axis=1)
 
     def margins(self, values: Floats, wanted: Mask) -> Floats:
         """Samples by members: the decision values."""
-        margins = np.einsum("imk,mk->im", values[:, self.columns], self.weights[:, :-1])
-        return (margins + self.weights[:, -1]) * wanted
+        return (values @ self.weights.T + self.intercepts) * wanted
 
 
 @kernel

@@ -10,16 +10,17 @@ from omisig.core.matrix import Matrix
 from omisig.errors import InputError
 
 
-def module_count(requested: int | None, n_features: int) -> int:
-    """100 unless told, but no more than half the features; a stated number stops at all of them."""
+def module_count(requested: int | None, n_features: int, features_per_module: int = 2) -> int:
+    """100 unless told, or fewer for few features; a stated number stops at all of them."""
     if requested is None:
-        return min(100, (n_features + 1) // 2)
+        return min(100, -(-n_features // features_per_module))
     if requested < 1:
         raise InputError(f"n_modules must be at least 1, not {requested}.")
     return min(requested, n_features)
 
 
 class Modules(Step):
+    makes_modules = True
     n_modules_: int
 
     def membership(self) -> sparse.csr_array:

@@ -8,7 +8,7 @@ from omisig.modules.base import Clusters
 
 # Seeding only has to spread the centres out, so a sample of the features is enough, and it is
 # small enough to hold all their distances.
-_SEEDING_POINTS_PER_MODULE = 10
+_SEEDING_POINTS_PER_MODULE = 4
 _FEWEST_SEEDING_POINTS = 1000
 _POINTS_AT_ONCE = 512
 
@@ -39,12 +39,20 @@ class KMeansModules(Clusters):
     def _cluster(self, features: Floats, n_modules: int) -> Integers:
         rng = np.random.default_rng(self.random_state)
         points = np.ascontiguousarray(features, dtype=np.float32)
-        pool_size = max(_FEWEST_SEEDING_POINTS, _SEEDING_POINTS_PER_MODULE * n_modules)
-        pool = points[rng.permutation(len(points))[:pool_size]]
-        draws = rng.random((n_modules, 2 + int(np.log(n_modules))))
-        centres = pool[_seed(pool @ pool.T, draws)]
+        centres = points[spread_out(points, n_modules, 2 + int(np.log(n_modules)), rng)]
         labels, self.n_iter_ = lloyd(points, centres, self.max_iter, self.tol)
         return labels
+
+
+def spread_out(
+    points: Floats, count: int, trials: int, rng: np.random.Generator, *, either_sign: bool = False
+) -> Integers:
+    """Which points to start from. With `either_sign`, a point and its negative are the same."""
+    pool_size = max(_FEWEST_SEEDING_POINTS, _SEEDING_POINTS_PER_MODULE * count)
+    chosen = rng.permutation(len(points))[:pool_size]
+    pool = np.nan_to_num(points[chosen]) if either_sign else points[chosen]
+    gram, draws = pool @ pool.T, rng.random((count, trials))
+    return chosen[_seed(np.abs(gram, out=gram) if either_sign else gram, draws)]
 
 
 @kernel

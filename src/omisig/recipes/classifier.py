@@ -70,6 +70,7 @@ class SignatureClassifier(Learner):
         modules: ModuleKind | None = None,
         n_modules: int | None = None,
         linkage: Linkage | None = None,
+        alpha: float | None = None,
         selector: Selector | None = None,
         keep: Keep | None = None,
         member: Any = None,
@@ -88,6 +89,7 @@ class SignatureClassifier(Learner):
         self.modules = modules
         self.n_modules = n_modules
         self.linkage = linkage
+        self.alpha = alpha
         self.selector = selector
         self.keep = keep
         self.member = member

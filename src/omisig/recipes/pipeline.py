@@ -10,7 +10,13 @@ from omisig.core.arrays import Floats, Mask
 from omisig.core.estimator import Learner, Step
 from omisig.core.matrix import Matrix
 from omisig.learners import UndersamplingEnsemble
-from omisig.modules import HierarchicalModules, KMeansModules
+from omisig.modules import (
+    HierarchicalModules,
+    KMeansModules,
+    Modules,
+    SparseCoding,
+    SparseCodingImputer,
+)
 from omisig.preprocessing import (
     ConfounderCorrection,
     EMImputer,
@@ -24,7 +30,8 @@ from omisig.preprocessing import (
 from omisig.settings import Recipe
 
 _NAMED: dict[str, dict[str, Any]] = {
-    "efsf": {"imputer": "knn", "modules": "kmeans"},
+    "efsf": {"imputer": "knn", "modules": "kmeans", "keep": 15},
+    "sparse": {"imputer": "knn", "modules": "sparse", "keep": "all"},
 }
 R = TypeVar("R", bound=Recipe)
 S = TypeVar("S", bound=Step)
@@ -58,6 +65,10 @@ class Pipeline:
     def scores(self, data: Matrix) -> Floats:
         return self.learner.scores(apply_steps(self.steps, data))
 
+    @property
+    def modules(self) -> Modules | None:
+        return next((s for s in self.steps if isinstance(s, Modules) and s.makes_modules), None)
+
     def find(self, kind: type[S]) -> S | None:
         return next((step for step in self.steps if isinstance(step, kind)), None)
 
@@ -77,7 +88,9 @@ def build(recipe: Recipe, seed: int | None) -> Pipeline:
     steps: list[Step] = [ScaleTransform(recipe.scale), FeatureFilter(recipe.max_missing)]
     if recipe.adjust:
         steps.append(ConfounderCorrection(recipe.adjust, recipe.adjust_on))
-    steps += [Standardiser(), _imputer(recipe, imputer_seed)]
+    steps.append(Standardiser())
+    if recipe.modules != "sparse":
+        steps.append(_imputer(recipe, imputer_seed))
     if recipe.modules != "none":
         steps += [_modules(recipe, module_seed), Standardiser()]
     return Pipeline(steps, _ensemble(recipe, learner_seed))
@@ -91,12 +104,16 @@ def _imputer(recipe: Recipe, seed: int) -> Step:
             return EMImputer()
         case "svd":
             return SVDImputer(random_state=seed)
+        case "sparse":
+            return SparseCodingImputer(alpha=recipe.alpha, random_state=seed)
     return KNNFeatureImputer()
 
 
 def _modules(recipe: Recipe, seed: int) -> Step:
     if recipe.modules == "hierarchical":
         return HierarchicalModules(recipe.n_modules, recipe.linkage)
+    if recipe.modules == "sparse":
+        return SparseCoding(recipe.n_modules, recipe.alpha, random_state=seed)
     return KMeansModules(recipe.n_modules, random_state=seed)
 
 
@@ -104,7 +121,7 @@ def _ensemble(recipe: Recipe, seed: int) -> UndersamplingEnsemble:
     return UndersamplingEnsemble(
         recipe.member,
         recipe.selector,
-        recipe.keep,
+        recipe.keep or "all",
         recipe.vote,
         recipe.n_members,
         recipe.n_trees,

@@ -10,7 +10,8 @@ from omisig.core.jit import kernel
 
 # Penalties, as shares of the smallest one that selects nothing on that half.
 PATH = np.geomspace(0.9, 0.2, 6)
-_TOLERANCE = 1e-3
+# Of the penalty. About 1% of selections then differ from those of an exact solution.
+_TOLERANCE = 1e-2
 _MAX_NEWTON_STEPS = 30
 _MAX_SWEEPS = 100
 

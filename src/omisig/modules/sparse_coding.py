@@ -1,0 +1,137 @@
+"""Sparse coding of the features, with missing values masked (Nie et al., 2015)."""
+
+import numpy as np
+from scipy import sparse
+
+from omisig.core.arrays import Floats, Integers, Mask
+from omisig.core.matrix import Matrix
+from omisig.core.ridge import masked_ridge
+from omisig.errors import InputError
+from omisig.modules.base import Modules, module_count
+from omisig.modules.dictionary import learn_dictionary
+from omisig.settings import Alpha, Count, checked
+
+_SMALLEST_RIDGE = 0.05
+
+
+class SparseCoding(Modules):
+    """Write each feature as a sparse combination of modules. Gaps are never imputed.
+
+    Features are centred and scaled to unit norm, so `alpha`, the paper's lambda, is the correlation
+    that a feature needs with a module to join it. A feature with gaps has the norm and the penalty
+    of its share of observed cells, which keeps that meaning.
+
+    `transform` freezes the codes and finds each sample's row by ridge regression on its observed
+    cells, for training and new samples alike.
+
+    Parameters
+    ----------
+    n_modules
+        None means 100, or half the features if that is fewer. There are never more than features.
+    tol
+        Stop when an epoch lowers the objective by less than this share.
+
+    Attributes
+    ----------
+    dictionary_
+        Training samples by modules: the paper's D. A model file does not hold it.
+    codes_, sparse_codes_
+        Modules by features: the paper's Z, dense and in CSC form.
+    outliers_
+        The positions of the features that are in no module.
+    objective_
+        Equation 1 per feature, for each epoch and last for the final, exact codes.
+    """
+
+    _features_per_module = 2
+
+    def __init__(
+        self,
+        n_modules: int | None = None,
+        alpha: float = 0.2,
+        max_iter: int = 100,
+        tol: float = 5e-4,
+        random_state: int | None = None,
+    ) -> None:
+        self.n_modules = n_modules
+        self.alpha = alpha
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+
+    def learn(self, data: Matrix, is_case: Mask) -> None:
+        alpha, max_iter = (
+            checked(Alpha, self.alpha, "alpha"),
+            checked(Count, self.max_iter, "max_iter"),
+        )
+        summary, (n_samples, n_features) = data.summary, data.values.shape
+        self.mean_, self.norm_ = summary.mean, summary.divisor * np.sqrt(n_samples)
+        self.n_modules_ = module_count(self.n_modules, n_features, self._features_per_module)
+        solution = learn_dictionary(
+            self._scaled(data).T,
+            alpha * summary.observed / n_samples,
+            self.n_modules_,
+            max_iter,
+            self.tol,
+            np.random.default_rng(self.random_state),
+        )
+        if not solution.codes.nnz:
+            raise InputError(
+                f"With alpha = {alpha} and {n_samples} sample{'s' * (n_samples > 1)}, every code "
+                "is zero. Lower alpha, and check that the features vary."
+            )
+        signs = np.where(solution.codes.sum(axis=1) < 0, -1.0, 1.0)
+        self._dictionary = solution.atoms.T * signs
+        self.sparse_codes_ = sparse.csc_array(solution.codes * signs[:, None])
+        self.objective_, self.n_iter_ = solution.objective, len(solution.objective) - 1
+        # Noise over prior variance: an atom's cells have variance 1 / n, the noise unexplained / n.
+        self.ridge_ = max(solution.unexplained, _SMALLEST_RIDGE)
+
+    def _scaled(self, data: Matrix) -> Floats:
+        scaled = data.values - self.mean_
+        scaled /= self.norm_
+        return scaled
+
+    def _encode(self, data: Matrix) -> Floats:
+        return np.ascontiguousarray(
+            masked_ridge(self._scaled(data), self.sparse_codes_, self.ridge_)
+        )
+
+    def apply(self, data: Matrix) -> Matrix:
+        return data.with_features(self._encode(data))
+
+    def membership(self) -> sparse.csr_array:
+        return self.sparse_codes_.tocsr()
+
+    @property
+    def dictionary_(self) -> Floats:
+        return self._dictionary
+
+    @property
+    def codes_(self) -> Floats:
+        return self.sparse_codes_.toarray()
+
+    @property
+    def outliers_(self) -> Integers:
+        return np.flatnonzero(np.diff(self.sparse_codes_.indptr) == 0)
+
+
+class SparseCodingImputer(SparseCoding):
+    """Fill each gap from the sample's modules and the feature's code.
+
+    By default there is at most one module per ten features: a module that is little more than one
+    feature says nothing when that feature is missing.
+    """
+
+    makes_modules = False
+    _features_per_module = 10
+
+    def apply(self, data: Matrix) -> Matrix:
+        missing = np.isnan(data.values)
+        if not missing.any():
+            return data
+        rebuilt = self._encode(data) @ self.sparse_codes_ * self.norm_ + self.mean_
+        return data.with_values(np.where(missing, rebuilt, data.values))
+
+    def output_names(self, names: np.ndarray) -> np.ndarray:
+        return names
