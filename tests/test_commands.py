@@ -170,6 +170,10 @@ def test_demo_finds_the_planted_markers(tmp_path):
     stable = set(pd.read_csv(tmp_path / "markers.csv").query("stable")["feature"])
     assert len(stable) >= 8
     assert stable <= set(truth["feature"])
+    contrasts = pd.read_csv(tmp_path / "tables" / "contrasts.csv")
+    assert contrasts["cases"].tolist() == [21, 90, 58]
+    assert contrasts["auc"].idxmax() == 0
+    assert summary(tmp_path / contrasts["folder"][2])["auc"] == pytest.approx(contrasts["auc"][2])
 
 
 def test_help_loads_no_numeric_library():

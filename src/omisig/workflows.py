@@ -7,8 +7,11 @@ from omisig.evaluation.runner import Progress, Runner, silent
 from omisig.model_file import save_model
 from omisig.recipes import resolve
 from omisig.report import write_report
-from omisig.settings import Study
+from omisig.settings import Analysis, Comparison, Study
+from omisig.study import comparison
 from omisig.study.analysis import analyse
+from omisig.study.contrasts import contrast_columns, contrast_folder, side_by_side, single_studies
+from omisig.study.data import load, select
 from omisig.study.folder import staged, write_results
 from omisig.study.results import Results
 from omisig.study.study_file import as_toml, read_settings
@@ -22,11 +25,47 @@ def run(
     **options: Any,
 ) -> Results:
     """Do what `omisig run` does. `options` are the keys of the study file, and override `config`."""
-    study = resolve(read_settings(Study, config, options | ({"tables": tables} if tables else {})))
-    with staged(Path(out), study.input_files) as stage:
-        results, model = analyse(study, Runner(study.jobs, progress))
-        write_results(results, stage)
-        save_model(model, stage / "model.omisig")
-        (stage / "study.toml").write_text(as_toml(study, Path(out)), encoding="utf-8")
-        write_report(results, stage)
+    study, out = resolve(read_settings(Study, config, _with_tables(options, tables))), Path(out)
+    with staged(out, study.input_files) as stage:
+        cohort = load(study.tables, study, study.named_columns + contrast_columns(study))
+        studies = single_studies(study, cohort.samples)
+        # Every contrast is checked before the first one takes any time.
+        selected = [select(cohort, one, one.adjust) for one in studies]
+        runner = Runner(study.jobs, progress)
+        found = [
+            analyse(*pair, cohort.sources, runner) for pair in zip(selected, studies, strict=True)
+        ]
+        results = found[0][0]
+        if len(studies) > 1:
+            results.tables["contrasts"] = side_by_side(studies, [one for one, _ in found])
+        for number, (one, model) in enumerate(found):
+            folder = contrast_folder(number + 1, studies[number]) if number else "."
+            (stage / folder).mkdir(parents=True, exist_ok=True)
+            _write(one, studies[number] if number else study, stage / folder, out / folder)
+            save_model(model, stage / folder / "model.omisig")
     return results
+
+
+def compare(
+    *tables: str | Path,
+    out: str | Path,
+    config: str | Path | None = None,
+    progress: Progress = silent,
+    **options: Any,
+) -> Results:
+    """Do what `omisig compare` does. The arguments are as for `run`; `grid` is a dict of lists."""
+    settings = read_settings(Comparison, config, _with_tables(options, tables))
+    with staged(Path(out), settings.input_files) as stage:
+        results = comparison.compare(settings, Runner(settings.jobs, progress))
+        _write(results, settings, stage, Path(out))
+    return results
+
+
+def _with_tables(options: dict[str, Any], tables: tuple[str | Path, ...]) -> dict[str, Any]:
+    return options | {"tables": tables} if tables else options
+
+
+def _write(results: Results, settings: Analysis, stage: Path, destination: Path) -> None:
+    write_results(results, stage)
+    (stage / "study.toml").write_text(as_toml(settings, destination), encoding="utf-8")
+    write_report(results, stage)

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from omisig import __version__
 from omisig.cli import display
 from omisig.errors import InputError
-from omisig.settings import Options, Reading, Study, explain
+from omisig.settings import Comparison, Options, Reading, Study, explain
 
 app = App(
     name="omisig",
@@ -50,6 +50,34 @@ def run(
     with display.progress() as progress:
         results = workflows.run(*table, out=out, config=config, progress=progress, **_given(study))
     display.show_results(results.summary, out)
+
+
+@app.command
+def compare(
+    *table: Path,
+    out: Path,
+    config: Path | None = None,
+    comparison: Annotated[Comparison | None, _FLAT] = None,
+) -> None:
+    """Evaluate a grid of the papers' methods on identical folds.
+
+    Each --grid option may repeat: --grid.imputer knn --grid.imputer em.
+
+    Parameters
+    ----------
+    table
+        The table of measurements.
+    out
+        The folder for the results.
+    config
+        A study file. Options on the command line override it.
+    """
+    from omisig import workflows
+
+    with display.progress() as progress:
+        options = _given(comparison)
+        results = workflows.compare(*table, out=out, config=config, progress=progress, **options)
+    display.show_comparison(results.summary, out)
 
 
 @app.command

@@ -39,16 +39,32 @@ def progress() -> Iterator[Callable[[str, int], Callable[[int], None]]]:
         yield start
 
 
-def show_results(summary: dict[str, Any], out: Path) -> None:
+def _show_cohort(summary: dict[str, Any]) -> None:
     show_messages(summary["notes"])
     show_messages(summary["warnings"], "Warning")
     say(f"{summary['cases']} cases, {summary['controls']} controls, {summary['features']} features")
     for reason, count in summary["samples_left_out"].items():
         say(f"Left out: {count} ({reason})")
+
+
+def _auc(summary: dict[str, Any]) -> str:
     low, high = summary["auc_interval"]
+    return f"AUC {summary['auc']:.2f} (95% interval {low:.2f} to {high:.2f})"
+
+
+def show_comparison(summary: dict[str, Any], out: Path) -> None:
+    _show_cohort(summary)
+    best = ", ".join(f"{name} {value}" for name, value in summary["best"].items())
+    say(f"Best of {summary['cells']} cells: {best}")
+    say(f"{_auc(summary)}, corrected for the choice; {summary['uncorrected_auc']:.2f} uncorrected")
+    say(f"Report: {out / 'report.html'}")
+
+
+def show_results(summary: dict[str, Any], out: Path) -> None:
+    _show_cohort(summary)
     p = summary["permutation_p"]
     test = "" if p is None else f", permutation p = {p:.3g}"
-    say(f"AUC {summary['auc']:.2f} (95% interval {low:.2f} to {high:.2f}){test}")
+    say(_auc(summary) + test)
     say(f"Sensitivity {summary['sensitivity']:.0%}, specificity {summary['specificity']:.0%}")
     say(f"Stable markers: {summary['stable_markers']}")
     say(f"Report: {out / 'report.html'}")

@@ -18,7 +18,7 @@ from omisig.evaluation.permutation import PermutationTest, permutation_test
 from omisig.evaluation.runner import Runner
 from omisig.recipes import build
 from omisig.recipes.classifier import parse_recipe
-from omisig.settings import Model, Validation
+from omisig.settings import DEFAULT_PERMUTATIONS, Model, Permutations, Validation, checked
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,7 @@ def evaluate(
     *,
     case: Any = None,
     subjects: Any = None,
+    permutations: int = DEFAULT_PERMUTATIONS,
     random_state: int | None = None,
     **options: Any,
 ) -> Evaluation:
@@ -83,8 +84,9 @@ def evaluate(
     subjects
         Each sample's subject, if some were measured more than once.
     options
-        `folds`, `repeats`, `permutations` and `jobs`, and any parameter of `SignatureClassifier`.
+        `folds`, `repeats` and `jobs`, and any parameter of `SignatureClassifier`.
     """
+    permutations = checked(Permutations, permutations, "permutations")
     if random_state is not None:
         options["seed"] = random_state
     names = Validation.model_fields.keys() & options.keys()
@@ -101,7 +103,7 @@ def evaluate(
     plan = plan_folds(is_case, codes, validation)
     candidate, runner = Candidate(partial(build, recipe), detailed=True), Runner(validation.jobs)
     (outcome,) = cross_validate(data, plan, [candidate], runner)
-    return assess(data, plan, candidate, outcome, validation.permutations, runner)
+    return assess(data, plan, candidate, outcome, permutations, runner)
 
 
 def _in_order_of(X: Any, column: Any) -> Any:

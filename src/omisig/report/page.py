@@ -15,6 +15,10 @@ _TEMPLATES = jinja2.Environment(
 
 
 def write_report(results: Results, folder: Path) -> None:
+    if "grid" in results.tables:
+        page = _TEMPLATES.get_template("comparison.html").render(**vars(results))
+        (folder / "report.html").write_text(page, encoding="utf-8")
+        return
     draw = (performance_charts.roc, performance_charts.permutation_null)
     charts = {one.__name__: styled(chart).to_dict() for one in draw if (chart := one(results))}
     tables = results.tables
@@ -22,6 +26,7 @@ def write_report(results: Results, folder: Path) -> None:
     members = tables["module_members"].groupby("module")["feature"].agg(list)
     page = _TEMPLATES.get_template("report.html").render(
         summary=results.summary,
+        contrasts=tables.get("contrasts"),
         models=tables["models"].to_dict("records"),
         modules=top.assign(members=top["module"].map(members)).to_dict("records"),
         charts={name: vl_convert.vegalite_to_svg(spec) for name, spec in charts.items()},

@@ -18,8 +18,9 @@ def write_demo_inputs(folder: Path) -> Path:
         group="subtype",
         case=("melancholic",),
         control=("control",),
+        contrast=("group: depressed vs control", "subtype: anxious vs control"),
+        permutations=99,
         adjust=("storage_days",),
-        exclude_samples=("storage_days>=200",),
     )
     with staged(folder) as stage:
         write_csv(cohort.values.round(1).reset_index(), stage / "simulated_features.csv")

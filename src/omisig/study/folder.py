@@ -15,7 +15,7 @@ from omisig.study.results import Results
 
 # Lists what omisig wrote into a folder, which is all that it may ever replace or remove there.
 MANIFEST = ".omisig-files.json"
-_MAIN_TABLES = ("predictions", "markers")
+_MAIN_TABLES = ("predictions", "markers", "grid")
 MAIN_FILES = (
     "report.html",
     "summary.json",

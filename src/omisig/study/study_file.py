@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import tomli_w
 
 from omisig.errors import InputError
-from omisig.settings import Options
+from omisig.settings import Options, Study
 
 FORMAT_VERSION = 1
 Settings = TypeVar("Settings", bound=Options)
@@ -29,20 +29,22 @@ def _read(kind: type[Options], path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not valid UTF-8 TOML: {error}.") from None
     if content.pop("format_version", FORMAT_VERSION) != FORMAT_VERSION:
         raise InputError(f"{path} was written by a newer omisig. Upgrade to open it.")
-    options = {key.replace("-", "_"): value for key, value in content.items()}
+    # `compare` can start from the study file of a `run`.
+    idle = Study.model_fields.keys() - kind.model_fields.keys()
+    options = {key.replace("-", "_"): value for key, value in content.items() if key not in idle}
     return _anchored(kind.parse(options, f"{path}: "), path.resolve().parent)
 
 
 def _anchored(settings: Options, folder: Path) -> dict[str, Any]:
     given = settings.model_dump(exclude_unset=True)
-    return _map_paths(given, lambda path: (folder / path.expanduser()).resolve())
+    return map_paths(given, lambda path: (folder / path.expanduser()).resolve())
 
 
-def _map_paths(value: Any, change: Callable[[Path], Any]) -> Any:
+def map_paths(value: Any, change: Callable[[Path], Any]) -> Any:
     if isinstance(value, dict):
-        return {key: _map_paths(item, change) for key, item in value.items()}
+        return {key: map_paths(item, change) for key, item in value.items()}
     if isinstance(value, tuple | list):
-        return [_map_paths(item, change) for item in value]
+        return [map_paths(item, change) for item in value]
     return change(value) if isinstance(value, Path) else value
 
 
@@ -53,5 +55,5 @@ def as_toml(settings: Options, folder: Path) -> str:
     def spelled(path: Path) -> str:
         return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
 
-    content = _map_paths(settings.model_dump(exclude_none=True), spelled)
+    content = map_paths(settings.model_dump(exclude_none=True), spelled)
     return tomli_w.dumps({"format_version": FORMAT_VERSION, **content})

@@ -1,0 +1,65 @@
+"""Many recipes on identical folds."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import groupby
+
+import numpy as np
+
+from omisig.core.arrays import Floats
+from omisig.core.matrix import Matrix
+from omisig.evaluation.cross_validation import Candidate, cross_validate
+from omisig.evaluation.folds import Plan
+from omisig.evaluation.runner import Runner
+from omisig.recipes import Pipeline, build
+from omisig.recipes.pipeline import learn_steps
+from omisig.settings import Recipe
+
+# In the order of fitting, so that sorting by them puts cells with shared work side by side.
+_STEP_OPTIONS = ("imputer", "modules", "linkage", "n_modules", "alpha")
+_LEARNER_OPTIONS = ("replace", "keep", "selector", "member", "vote")
+AXES = (*_STEP_OPTIONS, *_LEARNER_OPTIONS)
+
+
+def _order(recipe: Recipe, options: Sequence[str] = AXES) -> list[str]:
+    # On balanced samples t ranks as Fisher does, and next to it can reuse its members.
+    return [str(getattr(recipe, name)).replace("fisher", "t ") for name in options]
+
+
+def _distinct(data: Matrix, recipes: Sequence[Recipe]) -> tuple[list[Recipe], list[int]]:
+    """The recipes that need fitting, in the order that shares most, and each cell's among them."""
+    if not np.isnan(data.values).any():
+        recipes = [recipe.model_copy(update={"imputer": "halfmin"}) for recipe in recipes]
+    fitting_order = (*_STEP_OPTIONS, "replace", "selector", "keep", "member", "vote")
+    distinct = sorted(set(recipes), key=partial(_order, options=fitting_order))
+    return distinct, [distinct.index(recipe) for recipe in recipes]
+
+
+def score_grid(data: Matrix, plan: Plan, recipes: Sequence[Recipe], runner: Runner) -> list[Floats]:
+    """Out-of-fold scores for each recipe. A shared step is fitted once per fold."""
+    distinct, positions = _distinct(data, recipes)
+    candidates = [Candidate(partial(build, recipe)) for recipe in distinct]
+    outcomes = cross_validate(data, plan, candidates, runner, f"Grid of {len(recipes)} cells")
+    return [outcomes[position].scores for position in positions]
+
+
+def score_grid_optimistically(
+    data: Matrix, plan: Plan, recipes: Sequence[Recipe], runner: Runner
+) -> list[Floats]:
+    """As the papers appear to: everything before the ensemble sees the held-out samples too."""
+    distinct, positions = _distinct(data, recipes)
+    groups = [list(group) for _, group in groupby(distinct, partial(_order, options=_STEP_OPTIONS))]
+    tasks = [(data, plan, group) for group in groups]
+    by_group = runner.map(_score_after_fitting_to_all, tasks, "Optimistic grid")
+    scores = [one for group in by_group for one in group]
+    return [scores[position] for position in positions]
+
+
+def _score_after_fitting_to_all(data: Matrix, plan: Plan, recipes: list[Recipe]) -> list[Floats]:
+    prepared = learn_steps(build(recipes[0], plan.seed).steps, data, plan.is_case)
+    candidates = [Candidate(partial(_learner_alone, recipe)) for recipe in recipes]
+    return [outcome.scores for outcome in cross_validate(prepared, plan, candidates, Runner(1))]
+
+
+def _learner_alone(recipe: Recipe, seed: int) -> Pipeline:
+    return Pipeline([], build(recipe, seed).learner)

@@ -1,0 +1,61 @@
+"""Several comparisons of groups in one study."""
+
+import re
+
+import pandas as pd
+
+from omisig.errors import InputError
+from omisig.settings import Study
+from omisig.study.data import sample_column
+from omisig.study.results import Results
+from omisig.study.rules import has_label
+
+_CONTRAST = re.compile(r"\s*(.+?)\s*:\s*(.+?)\s+vs\.?\s+(.+?)\s*", re.IGNORECASE)
+
+
+def _parts(contrast: str) -> tuple[str, ...]:
+    match = _CONTRAST.fullmatch(contrast)
+    if not match:
+        raise InputError(f'Cannot read the contrast {contrast!r}. Write "COLUMN: CASE vs CONTROL".')
+    return match.groups()
+
+
+def contrast_columns(study: Study) -> list[str]:
+    return [_parts(contrast)[0] for contrast in study.contrast]
+
+
+def single_studies(study: Study, samples: pd.DataFrame) -> list[Study]:
+    """One study per contrast, starting with that of --group, --case and --control."""
+    is_main_named = bool(study.group or study.case or study.control) or not study.contrast
+    updates: list[dict] = [{}] if is_main_named else []
+    for group, *sides in map(_parts, study.contrast):
+        column = sample_column(samples, group)
+        case, control = (
+            (side,) if has_label(column, [side]).any() else tuple(side.split(" or "))
+            for side in sides
+        )
+        updates.append({"group": group, "case": case, "control": control})
+    return [study.model_copy(update={**update, "contrast": ()}) for update in updates]
+
+
+def contrast_name(study: Study) -> str:
+    return f"{' or '.join(study.case)} vs {' or '.join(study.control)}"
+
+
+def contrast_folder(number: int, study: Study) -> str:
+    return f"contrasts/{number}-" + re.sub(r"\W+", "-", contrast_name(study))[:60].strip("-")
+
+
+def side_by_side(studies: list[Study], results: list[Results]) -> pd.DataFrame:
+    shown = ("accuracy", "sensitivity", "specificity", "permutation_p", "stable_markers")
+    return pd.DataFrame(
+        {
+            "contrast": contrast_name(study),
+            "column": study.group,
+            **{name: one.summary[name] for name in ("cases", "controls", "auc")},
+            **dict(zip(("auc_low", "auc_high"), one.summary["auc_interval"], strict=True)),
+            **{name: one.summary[name] for name in shown},
+            "folder": contrast_folder(number, study) if number > 1 else ".",
+        }
+        for number, (study, one) in enumerate(zip(studies, results, strict=True), start=1)
+    )
