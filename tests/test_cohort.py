@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 
@@ -29,3 +31,9 @@ def test_repr_gives_the_size_and_no_data():
 def test_parts_must_line_up(parts, message):
     with pytest.raises(InputError, match=message):
         make(**parts)
+
+
+def test_every_injection_is_a_sample_unless_said():
+    assert make().roles.to_dict() == {"a": "sample", "b": "sample"}
+    with pytest.raises(InputError, match="`roles` must hold"):
+        replace(make(), roles=pd.Series({"a": "qc", "b": "pool"}))

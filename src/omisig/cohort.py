@@ -1,11 +1,30 @@
 """Measurements, the sample sheet and the feature annotations, joined by id."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
 
 from omisig.errors import InputError, listing
+
+SAMPLE, QC, BLANK, STANDARD = ROLES = ("sample", "qc", "blank", "standard")
+
+
+@dataclass(frozen=True)
+class Design:
+    """The sample columns whose meaning the format declares or their names make plain.
+
+    Attributes:
+        group: The likely column of groups. It is a suggestion, and says nothing of which is the case.
+        subject: Who gave each sample, if some subjects gave several.
+        batch: The analytical batch, if there are several.
+        order: The injection order, as numbers. It may start again in each batch.
+    """
+
+    group: str | None = None
+    subject: str | None = None
+    batch: str | None = None
+    order: str | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -20,6 +39,9 @@ class Cohort:
         missing: How many cells held no number, before any rule about zeros.
         notes: Sentences that the user should read.
         sources: Every file that was read.
+        design: Which columns of `samples` hold the group, subject, batch and injection order.
+        roles: What each injection is, indexed like `values`: "sample" (the default), "qc" (a
+            pooled or reference quality control), "blank" or "standard".
     """
 
     values: pd.DataFrame
@@ -29,6 +51,8 @@ class Cohort:
     missing: int = 0
     notes: tuple[str, ...] = ()
     sources: tuple[Path, ...] = ()
+    design: Design = Design()
+    roles: pd.Series = field(default_factory=lambda: pd.Series(dtype=str))
 
     def __post_init__(self) -> None:
         for what, labels in ("sample ids", self.values.index), ("features", self.values.columns):
@@ -39,6 +63,10 @@ class Cohort:
             raise InputError("`samples` must have the rows of `values`, in the same order.")
         if not self.annotations.index.equals(self.values.columns):
             raise InputError("`annotations` must have a row for each column of `values`, in order.")
+        if self.roles.empty:
+            object.__setattr__(self, "roles", pd.Series(SAMPLE, self.values.index, dtype=str))
+        if not self.roles.index.equals(self.values.index) or not self.roles.isin(ROLES).all():
+            raise InputError(f"`roles` must hold one of {listing(ROLES)} for each row of `values`.")
 
     def __repr__(self) -> str:
         samples, features = self.values.shape

@@ -6,6 +6,7 @@ from dataclasses import replace
 from omisig.cohort import Cohort
 from omisig.readers.columns import find_column
 from omisig.readers.covariates import as_covariate
+from omisig.readers.design import with_design
 from omisig.readers.formats import choose_format
 from omisig.readers.names import read_names
 from omisig.readers.request import ORIENTATIONS, Request
@@ -70,7 +71,7 @@ def read_cohort(
         cohort = join_annotations(cohort, request)
     paths = [opened.path for opened in (source, sample_source, annotation_source) if opened]
     sources = tuple(dict.fromkeys([*paths, *cohort.sources]))
-    return replace(cohort, format=chosen.name, sources=sources)
+    return replace(with_design(cohort), format=chosen.name, sources=sources)
 
 
 def _as_names(names: Iterable[str]) -> tuple[str, ...]:

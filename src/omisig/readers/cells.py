@@ -47,6 +47,11 @@ def matches(text: pa.Array, pattern: str) -> np.ndarray:
     return found.to_numpy(zero_copy_only=False)
 
 
+def says_nothing(cells: Iterable[str]) -> np.ndarray:
+    """Which texts are empty, or a way of saying that there is no value."""
+    return matches(pa.array(cells, pa.string()), f"|{_MISSING}")
+
+
 def is_number(kinds: np.ndarray) -> np.ndarray:
     return kinds >= INFINITE
 

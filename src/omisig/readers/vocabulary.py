@@ -38,6 +38,15 @@ COUNTER = r"|x|n|v1|#|no|nr|num|number|s no|(unnamed|column|level) \d*|index|idx
 SUMMARY = r"(grand )?total|sum|mean|average|avg|median|sd|std( dev)?|stdev|(qc )?(cv|rsd)"
 UNITS = r"|units?"
 
+# Columns of the study's design, each from the plainest name to the least plain.
+GROUP_NAMES = (
+    r"(sample |study |treatment |disease )?(class|label|group)( name| label)?",
+    r"condition|diagnosis|dx|disease( state| status)?|phenotype|case control|treatment|status",
+)
+BATCH_NAMES = (rf"(analytical |run |ms )?batch( {_NUMBERED})?", rf"run day|plate( {_NUMBERED})?")
+ORDER_NAMES = (r"(injection|inj|run|acquisition|analysis|analytical) (order|sequence)", "order")
+INJECTION_TYPE = r"(sample|file|injection|run|qc) (type|role)"
+
 _SCORES = (
     r"ham ?[da]|hdrs|hrsd|madrs|bdi|phq|gad 7|qids|ymrs|panss|shaps|stai|hads|ces d|epds|psqi"
     r"|mmse|moca|updrs|edss|ados|ecog|nihss|gleason|apgar|apache|sofa|das 28"
