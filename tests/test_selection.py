@@ -7,7 +7,8 @@ from sklearn.tree import DecisionTreeClassifier
 import omisig
 from omisig.core.matrix import Matrix
 from omisig.selection import score_features
-from omisig.selection.stability import PATH, complementary_halves, count_selections
+from omisig.selection.logistic import logistic_paths
+from omisig.selection.stability import PATH, complementary_halves
 
 
 def sample(seed, rows=90, features=12, decimals=1):
@@ -40,32 +41,39 @@ def test_gini_agrees_with_a_decision_stump(rows, decimals):
         assert score == pytest.approx(tree.impurity[0] - after, abs=1e-9)
 
 
-def l1_logistic(X, y, penalty):
+def penalised_logistic(X, y, share, ridge):
     """By L-BFGS-B, with each weight split into its positive and negative part."""
-    width = X.shape[1]
+    width, weights = X.shape[1], np.where(y, 0.5 / y.sum(), 0.5 / (~y).sum())
+    penalty = share * abs((weights * (y - 0.5)) @ X).max()
 
     def objective(parts):
-        margin = X @ (parts[:width] - parts[width:-1]) + parts[-1]
-        residual = special.expit(margin) - y
-        loss = (np.logaddexp(0, margin) - y * margin).sum() + penalty * parts[:-1].sum()
-        return loss, np.r_[penalty + residual @ X, penalty - residual @ X, residual.sum()]
+        w = parts[:width] - parts[width:-1]
+        margin = X @ w + parts[-1]
+        residual = weights * (special.expit(margin) - y)
+        loss = weights @ (np.logaddexp(0, margin) - y * margin)
+        slope = residual @ X + penalty * ridge * w
+        loss += penalty * (parts[:-1].sum() + ridge * w @ w / 2)
+        return loss, np.r_[penalty + slope, penalty - slope, residual.sum()]
 
     bounds = [(0, None)] * (2 * width) + [(None, None)]
-    options = {"ftol": 1e-15, "gtol": 1e-10}
+    options = {"ftol": 1e-16, "gtol": 1e-11}
     start = np.zeros(2 * width + 1)
     parts = optimize.minimize(objective, start, jac=True, bounds=bounds, options=options).x
-    return parts[:width] - parts[width:-1]
+    return np.r_[parts[:width] - parts[width:-1], parts[-1]]
 
 
-@pytest.mark.parametrize(("rows", "features"), [(40, 60), (150, 10)])
-def test_stability_paths_agree_with_a_general_optimiser(rows, features):
+@pytest.mark.parametrize(
+    ("rows", "features", "ridge"), [(40, 60, 0.0), (150, 10, 0.0), (46, 30, 1.0)]
+)
+def test_logistic_paths_agree_with_a_general_optimiser(rows, features, ridge):
     X, y, _ = sample(1, rows, features, decimals=3)
     halves = complementary_halves(y, np.arange(rows), 3, np.random.default_rng(0))
-    expected = np.zeros((len(PATH), features))
-    for half in halves:
-        largest = abs((y[half] - y[half].mean()) @ X[half]).max()
-        expected += [abs(l1_logistic(X[half], y[half], largest * step)) > 1e-7 for step in PATH]
-    np.testing.assert_array_equal(count_selections(X, y, halves, PATH, 1e-8), expected)
+    fits = np.array(
+        [[penalised_logistic(X[h], y[h], step, ridge) for step in PATH] for h in halves]
+    )
+    counts, sums = logistic_paths(X, y, halves, PATH, ridge, 1e-8)
+    np.testing.assert_array_equal(counts[:, :-1], (abs(fits[:, :, :-1]) > 1e-7).sum(axis=0))
+    np.testing.assert_allclose(sums, fits.sum(axis=0), atol=1e-4)
 
 
 def test_halves_are_complementary_and_stratified():

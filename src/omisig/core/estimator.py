@@ -25,7 +25,7 @@ def to_matrix(X: Any, covariates: Sequence[str] = (), *, allow_nan: bool = True)
         absent = [name for name in covariates if name not in getattr(X, "columns", ())]
         if absent:
             raise InputError(f"X must be a DataFrame with the covariate columns {listing(absent)}.")
-        columns = {name: _covariate(X[name]) for name in covariates}
+        columns = covariate_arrays(X[list(covariates)])
         X = X.drop(columns=list(covariates))
     if isinstance(X, pd.DataFrame):
         X = _numbers(X)
@@ -51,13 +51,18 @@ def _numbers(frame: pd.DataFrame) -> np.ndarray:
         ) from None
 
 
+def covariate_arrays(frame: pd.DataFrame) -> dict[str, np.ndarray]:
+    return {name: _covariate(column) for name, column in frame.items()}
+
+
 def _covariate(column: pd.Series) -> np.ndarray:
-    """Numbers and dates as floats, anything else as text with "" for missing."""
+    """Numbers and dates as floats, anything else as lower-case text with "" for missing."""
     if pd.api.types.is_datetime64_any_dtype(column):
         column = (column - pd.Timestamp(0, tz=column.dt.tz)) / pd.Timedelta(days=1)
     if pd.api.types.is_numeric_dtype(column):
         return column.to_numpy(dtype=np.float64, na_value=np.nan)
-    return column.astype(object).where(column.notna(), "").to_numpy(dtype=str)
+    labels = column.astype(object).where(column.notna(), "")
+    return np.array([" ".join(str(label).split()).casefold() for label in labels], dtype=str)
 
 
 def binary_labels(y: Any, n_samples: int) -> tuple[np.ndarray, Mask]:

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
-from omisig.core.arrays import Floats, Integers, Summary, summarise
+from omisig.core.arrays import Floats, Integers, Mask, Summary, summarise
 
 T = TypeVar("T")
 
@@ -19,6 +20,8 @@ class Matrix:
     subjects: Integers | None = None
     spread: Floats | None = None
     """The SD that each feature has been divided by, once standardised."""
+    blocks: Mask | None = None
+    """Blocks by features: which table each feature came from, if there were several."""
     _memo: dict[str, tuple[object, Any]] = field(default_factory=dict, init=False, repr=False)
 
     def take(self, rows: Integers) -> "Matrix":
@@ -31,7 +34,27 @@ class Matrix:
 
     def select(self, columns: Integers) -> "Matrix":
         spread = None if self.spread is None else self.spread[columns]
-        return replace(self, values=np.take(self.values, columns, axis=1), spread=spread)
+        blocks = None if self.blocks is None else self.blocks[:, columns]
+        return replace(self, values=np.take(self.values, columns, 1), spread=spread, blocks=blocks)
+
+    @property
+    def presence(self) -> Mask:
+        """Samples by blocks: who has any value in the block."""
+        observed = ~np.isnan(self.values)
+        blocks: Any = [slice(None)] if self.blocks is None else self.blocks
+        return np.column_stack([observed[:, block].any(axis=1) for block in blocks])
+
+    def by_block(self) -> list[tuple[Integers, "Matrix"]]:
+        """For each block, the samples that have it and their values in it."""
+        if self.blocks is None:
+            return [(np.arange(len(self.values)), self)]
+
+        def split(blocks: Mask) -> list[tuple[Integers, Matrix]]:
+            parts = [replace(self.select(np.flatnonzero(block)), blocks=None) for block in blocks]
+            rows = map(np.flatnonzero, self.presence.T)
+            return [(some, part.take(some)) for some, part in zip(rows, parts, strict=True)]
+
+        return self.remember("blocks", partial(split, self.blocks))
 
     def with_values(self, values: Floats) -> "Matrix":
         """The same samples and features, with other values."""
@@ -39,7 +62,7 @@ class Matrix:
 
     def with_features(self, values: Floats) -> "Matrix":
         """The same samples, described by other features."""
-        return replace(self, values=values, spread=None)
+        return replace(self, values=values, spread=None, blocks=None)
 
     def remember(self, slot: str, compute: Callable[[], T], key: object = None) -> T:
         """Share work between the grid cells and permutations that use this matrix.

@@ -38,6 +38,24 @@ class Design:
                 columns.append(np.where(indicators.any(axis=1)[:, None], indicators, np.nan))
         return np.hstack(columns)
 
+    @property
+    def names(self) -> list[str]:
+        return [
+            term
+            for name, levels in self.levels.items()
+            for term in ([name] if levels is None else [f"[{name} is {one}]" for one in levels])
+        ]
+
+    def unknown_in(self, covariates: Mapping[str, np.ndarray]) -> list[str]:
+        """The covariates that have a missing value or an unseen category."""
+        return [
+            name
+            for name, levels in self.levels.items()
+            if (
+                np.isnan(covariates[name]) if levels is None else ~np.isin(covariates[name], levels)
+            ).any()
+        ]
+
     def __call__(self, covariates: Mapping[str, np.ndarray]) -> Floats:
         return np.nan_to_num((self._columns(covariates) - self.mean) / self.sd)
 

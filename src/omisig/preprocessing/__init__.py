@@ -5,6 +5,7 @@ from omisig.preprocessing.em import EMImputer
 from omisig.preprocessing.filters import FeatureFilter
 from omisig.preprocessing.half_min import HalfMinImputer
 from omisig.preprocessing.knn import KNNFeatureImputer
+from omisig.preprocessing.mean import MeanImputer
 from omisig.preprocessing.scale import ScaleTransform
 from omisig.preprocessing.standardise import Standardiser
 from omisig.preprocessing.svd import SVDImputer
@@ -15,6 +16,7 @@ __all__ = [
     "FeatureFilter",
     "HalfMinImputer",
     "KNNFeatureImputer",
+    "MeanImputer",
     "SVDImputer",
     "ScaleTransform",
     "Standardiser",

@@ -3,11 +3,11 @@
 import numpy as np
 
 from omisig.core.arrays import Mask
-from omisig.core.estimator import Step
 from omisig.core.matrix import Matrix
+from omisig.preprocessing.mean import MeanImputer
 
 
-class HalfMinImputer(Step):
+class HalfMinImputer(MeanImputer):
     """Fill gaps with half the feature's training minimum on the raw scale.
 
     Parameters
@@ -27,6 +27,3 @@ class HalfMinImputer(Step):
         else:
             halving = np.log(2) / np.log(self.log_base)
             self.fill_ = minimum - halving / (1 if data.spread is None else data.spread)
-
-    def apply(self, data: Matrix) -> Matrix:
-        return data.with_values(np.where(np.isnan(data.values), self.fill_, data.values))

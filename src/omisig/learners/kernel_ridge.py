@@ -1,0 +1,74 @@
+"""Gaussian kernel ridge regression on the labels, with the groups weighing equally."""
+
+import numpy as np
+from scipy.linalg import lapack
+
+from omisig.core.arrays import Floats, Mask
+from omisig.core.jit import kernel
+from omisig.learners.scorers import squared_distances
+
+# Of the kernel's mean variance, per sample.
+RIDGE = 0.3
+# Beyond the first number of samples, the second number of them stands for all (Nyström).
+EXACT_UP_TO, LANDMARKS = 1200, 600
+
+
+def gaussian_kernel(points: Floats) -> tuple[Floats, Floats, float]:
+    """Samples by support, the support, and the factor that makes the mean squared distance 1."""
+    spread = 2 * (
+        np.einsum("ij,ij->", points, points) / len(points) - (points.mean(axis=0) ** 2).sum()
+    )
+    stretch = 1 / np.sqrt(max(spread, 1e-12))
+    points = points * stretch
+    few = len(points) <= EXACT_UP_TO
+    support = points if few else points[np.linspace(0, len(points) - 1, LANDMARKS).astype(int)]
+    distances = squared_distances(points, support)
+    return np.exp(np.negative(distances, out=distances), out=distances), support, stretch
+
+
+def solve_kernel_ridge(
+    gram: Floats, support: Floats, is_case: Mask, weights: Floats
+) -> tuple[Floats, float]:
+    """Minimises Σ weight (±1 - f)² + ridge |f|², with a free intercept. Weights may be zero."""
+    if len(support) == len(gram):
+        return _solve_exactly(gram, is_case, weights)
+    centre = weights @ gram
+    rows = (gram - centre) * np.sqrt(weights)[:, None]
+    among_support = np.exp(-squared_distances(support, support))
+    ridge = RIDGE * max(1 - centre.mean(), 1e-6) / np.count_nonzero(weights)
+    normal = rows.T @ rows + ridge * (among_support + 1e-6 * np.eye(len(support)))
+    coefficients = lapack.dposv(normal, (np.sqrt(weights) * (2.0 * is_case - 1)) @ rows)[1]
+    return coefficients, float(-centre @ coefficients)
+
+
+@kernel
+def _solve_exactly(gram: Floats, is_case: Mask, weights: Floats) -> tuple[Floats, float]:
+    rows = np.flatnonzero(weights)
+    size, likeness = len(rows), 0.0
+    system = np.empty((size, size))
+    for a in range(size):
+        for b in range(size):
+            system[a, b] = gram[rows[a], rows[b]]
+            likeness += weights[rows[a]] * weights[rows[b]] * system[a, b]
+    solved = np.ones((2, size))
+    for a in range(size):
+        system[a, a] += RIDGE * max(1 - likeness, 1e-6) / (size * weights[rows[a]])
+        solved[0, a] = 2.0 * is_case[rows[a]] - 1
+    lower = np.linalg.cholesky(system.T)
+    for side in range(2):
+        for a in range(size):
+            solved[side, a] /= lower[a, a]
+            known = solved[side, a]
+            for b in range(a + 1, size):
+                solved[side, b] -= lower[b, a] * known
+        for a in range(size - 1, -1, -1):
+            total = solved[side, a]
+            for b in range(a + 1, size):
+                total -= lower[b, a] * solved[side, b]
+            solved[side, a] = total / lower[a, a]
+    # The intercept is what makes the coefficients sum to zero.
+    intercept = solved[0].sum() / solved[1].sum()
+    coefficients = np.zeros(len(gram))
+    for a in range(size):
+        coefficients[rows[a]] = solved[0, a] - intercept * solved[1, a]
+    return coefficients, intercept
