@@ -4,7 +4,7 @@ import numpy as np
 from common import print_table, real_cohort, simulated, timed
 
 from omisig.core.estimator import to_matrix
-from omisig.evaluation.bootstrap import pick_winner
+from omisig.evaluation.bootstrap import correct_for_choice
 from omisig.evaluation.folds import plan_folds
 from omisig.evaluation.grid import score_grid
 from omisig.evaluation.runner import Runner
@@ -28,7 +28,7 @@ def shuffled():
     rng, winners = np.random.default_rng(0), []
     for seed in range(20):
         plan = plan_folds(rng.permutation(y), None, Validation(repeats=1, seed=seed))
-        winners.append(pick_winner(plan, score_grid(to_matrix(X), plan, RECIPES, Runner())))
+        winners.append(correct_for_choice(plan, score_grid(to_matrix(X), plan, RECIPES, Runner())))
     best, corrected = np.mean([(one.auc, one.corrected_auc) for one in winners], axis=0)
     print_table([{"Best cell's AUC": best, "Corrected": corrected}])
 

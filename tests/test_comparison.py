@@ -7,7 +7,7 @@ from cohorts import omisig, two_groups, write_study
 from sklearn.metrics import roc_auc_score
 
 from omisig.core.estimator import to_matrix
-from omisig.evaluation.bootstrap import bootstrap_counts, pick_winner
+from omisig.evaluation.bootstrap import bootstrap_counts, correct_for_choice
 from omisig.evaluation.folds import plan_folds
 from omisig.evaluation.grid import score_grid
 from omisig.evaluation.runner import Runner
@@ -46,13 +46,13 @@ def test_the_correction_agrees_with_a_literal_bootstrap():
         wins = [(one[0, y, None] > one[0, ~y]) for one in scores]
         best = scores[np.argmax([counts[y] @ won @ counts[~y] for won in wins])]
         left_out.append(roc_auc_score(y[counts == 0], best[0, counts == 0]))
-    assert pick_winner(plan, scores).corrected_auc == pytest.approx(np.mean(left_out))
+    assert correct_for_choice(plan, scores).corrected_auc == pytest.approx(np.mean(left_out))
 
 
 def test_the_corrected_winner_of_noise_is_at_chance():
     rng, y = np.random.default_rng(0), np.arange(118) < 21
     plan = plan_folds(y, None, Validation(repeats=1))
-    winners = [pick_winner(plan, list(rng.normal(size=(48, 1, 118)))) for _ in range(20)]
+    winners = [correct_for_choice(plan, list(rng.normal(size=(48, 1, 118)))) for _ in range(20)]
     assert np.mean([winner.auc for winner in winners]) > 0.62
     assert np.mean([winner.corrected_auc for winner in winners]) == pytest.approx(0.5, abs=0.04)
 
@@ -92,7 +92,7 @@ def test_optimistic_figures_stand_beside_the_honest_ones(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("options", "message"), [(["--grid.imputer", "mean"], "mean"), (["--grid.alpha", 2], "alpha")]
+    ("options", "message"), [(["--grid.imputer", "zero"], "zero"), (["--grid.alpha", 2], "alpha")]
 )
 def test_an_unknown_grid_value_is_named(tmp_path, capsys, options, message):
     assert omisig("compare", "table.csv", *options, "--out", tmp_path) == 2

@@ -18,6 +18,7 @@ ESTIMATORS = [
     omisig.ConfounderCorrection(),
     omisig.Standardiser(),
     omisig.HalfMinImputer(),
+    omisig.MeanImputer(),
     omisig.KNNFeatureImputer(),
     omisig.EMImputer(),
     omisig.SVDImputer(),
@@ -30,6 +31,14 @@ ESTIMATORS = [
     omisig.UndersamplingEnsemble(**SMALL),
     omisig.UndersamplingEnsemble("svm", "t", keep="auto", vote="weighted", **SMALL),
     omisig.SignatureClassifier("efsf", n_modules=2, **SMALL),
+    omisig.SignatureClassifier(),
+    omisig.ConsensusModel(),
+    omisig.RidgeModel(),
+    omisig.ElasticNetModel(),
+    omisig.PLSDAModel(),
+    omisig.LinearSVMModel(),
+    omisig.RBFSVMModel(),
+    omisig.PanelModel(),
 ]
 
 
@@ -65,7 +74,7 @@ def test_steps_keep_names_and_consume_covariates_in_a_users_pipeline():
 
 
 @pytest.mark.parametrize(
-    "options", [{"imputer": "mean"}, {"keep": 0}, {"selector": "anova"}, {"model": "best"}]
+    "options", [{"imputer": "zero"}, {"keep": 0}, {"selector": "anova"}, {"model": "best"}]
 )
 def test_a_bad_option_is_named(options):
     _, X, y = two_groups()

@@ -12,7 +12,7 @@ from omisig.evaluation import intervals
 from omisig.evaluation.cross_validation import Candidate, cross_validate
 from omisig.evaluation.folds import Plan, plan_folds
 from omisig.evaluation.metrics import fold_aucs
-from omisig.evaluation.permutation import permuted_labels
+from omisig.evaluation.permutation import covariate_log_odds, permuted_labels
 from omisig.evaluation.runner import Runner
 from omisig.recipes import build
 from omisig.settings import Recipe, Validation
@@ -85,8 +85,11 @@ def test_a_permutation_equals_refitting_everything_from_the_raw_table(adjust_on)
     options = {"model": "efsf", "adjust": ["days"], "adjust_on": adjust_on, **SMALL}
     result = omisig.evaluate(X, y, permutations=3, repeats=1, folds=3, **options)
     candidate = Candidate(partial(build, Recipe(**options)))
+    log_odds = covariate_log_odds(to_matrix(X, ["days"]), y)
     for number, found in enumerate(result.permutation.null):
-        plan = Plan(permuted_labels(result.plan, number), None, None, result.plan.assignment, 0)
+        plan = Plan(
+            permuted_labels(result.plan, number, log_odds), None, None, result.plan.assignment, 0
+        )
         (outcome,) = cross_validate(to_matrix(X, ["days"]), plan, [candidate], Runner(1))
         assert found == pytest.approx(fold_aucs(plan, outcome.scores).mean())
     assert result.permutation_p == 1 / 4

@@ -1,6 +1,7 @@
 """Nothing may flow from a held-out sample into a fit, or from one scored sample to another."""
 
 from functools import partial
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -13,14 +14,14 @@ from omisig.core.matrix import Matrix
 from omisig.evaluation.cross_validation import Candidate, _score_fold, fit_in_fold
 from omisig.evaluation.folds import plan_folds
 from omisig.recipes import build
-from omisig.settings import Recipe, Validation
+from omisig.settings import Model, Recipe, Validation
 
 RECIPES = [
     {"model": "efsf"},
     {"model": "efsf", "imputer": "halfmin", "selector": "stability", "adjust_on": "controls"},
     {"model": "efsf", "imputer": "em", "modules": "hierarchical", "member": "svm", "keep": "auto"},
     {"model": "efsf", "imputer": "svd", "modules": "none", "selector": "t", "vote": "weighted"},
-    {"model": "sparse"},
+    *({"model": name} for name in get_args(Model) if name != "efsf"),
     {"model": "efsf", "imputer": "sparse", "keep": "all", "replace": True},
 ]
 COMMON = {"adjust": ["storage_days", "site"], "n_members": 5, "n_trees": 20}
@@ -63,7 +64,8 @@ def test_held_out_values_and_labels_change_nothing_fitted(options):
 
 @pytest.mark.parametrize("options", RECIPES, ids=str)
 def test_a_sample_scores_the_same_alone_in_a_batch_and_after_saving(options, tmp_path):
-    (X, y), (new, _) = table(), table(1)
+    everyone, labels = table()
+    X, y, new = everyone[::2], labels[::2], everyone[1::2]
     model = omisig.SignatureClassifier(**options, **COMMON, random_state=0).fit(X, y)
     together = model.predict_proba(new)
     alone = [model.predict_proba(new.iloc[[row]])[0] for row in range(len(new))]
@@ -74,7 +76,7 @@ def test_a_sample_scores_the_same_alone_in_a_batch_and_after_saving(options, tmp
     np.testing.assert_array_equal(loaded.predict(new), model.predict(new))
 
 
-@pytest.mark.parametrize("model", ["efsf", "sparse"])
+@pytest.mark.parametrize("model", ["consensus", "efsf", "sparse"])
 def test_shuffled_labels_of_a_real_cohort_score_at_chance(shared, model):
     folder = shared / "cohorts" / "depression_menopause"
     cohort = omisig.read_cohort(folder / "features.csv.gz", folder / "samples.csv")
@@ -86,7 +88,7 @@ def test_shuffled_labels_of_a_real_cohort_score_at_chance(shared, model):
     assert np.mean(aucs) == pytest.approx(0.5, abs=0.04)
 
 
-@pytest.mark.parametrize("model", ["efsf", "sparse"])
+@pytest.mark.parametrize("model", ["consensus", "efsf", "sparse"])
 def test_storage_time_alone_scores_near_chance_once_adjusted(model):
     aucs = []
     for seed in range(10):

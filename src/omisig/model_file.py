@@ -13,8 +13,11 @@ from scipy import sparse
 from omisig import __version__, learners, modules, preprocessing
 from omisig.core.regression import Design
 from omisig.errors import InputError
+from omisig.learners.blend import Blend
 from omisig.learners.calibration import Calibration
+from omisig.learners.committee import Committee, Views
 from omisig.learners.forest import Forests
+from omisig.learners.scorers import KernelScore, LinearScore
 from omisig.learners.svm import LinearSVMs
 from omisig.recipes import Pipeline, SignatureClassifier
 
@@ -23,7 +26,19 @@ MAX_UNPACKED_BYTES = 4 << 30
 _PUBLIC = [
     getattr(layer, name) for layer in (preprocessing, modules, learners) for name in layer.__all__
 ]
-_PARTS = [SignatureClassifier, Pipeline, Calibration, Design, Forests, LinearSVMs]
+_PARTS = [
+    SignatureClassifier,
+    Pipeline,
+    Calibration,
+    Design,
+    Forests,
+    LinearSVMs,
+    Blend,
+    Committee,
+    Views,
+    KernelScore,
+    LinearScore,
+]
 # The only classes that a file can name. They are rebuilt from their attributes.
 _CLASSES = {kind.__name__: kind for kind in (*_PUBLIC, *_PARTS)}
 

@@ -14,12 +14,15 @@ from omisig.errors import InputError
 Count = Annotated[int, Field(ge=1)]
 Permutations = Annotated[int, Field(ge=0)]
 Share = Annotated[float, Field(ge=0, le=1)]
+Prevalence = Annotated[float, Field(gt=0, lt=1)]
 Keep = Count | Literal["auto", "all"]
 Alpha = Annotated[float, Field(gt=0, lt=1)]
-Model = Literal["efsf", "sparse"]
+Model = Literal[
+    "consensus", "efsf", "sparse", "ridge", "elastic-net", "plsda", "svm-linear", "svm-rbf", "panel"
+]
 Scale = Literal["auto", "raw", "counts", "signed", "none"]
 AdjustOn = Literal["all", "controls"]
-Imputer = Literal["halfmin", "knn", "em", "svd", "sparse"]
+Imputer = Literal["halfmin", "knn", "em", "svd", "sparse", "mean"]
 Linkage = Literal["single", "complete", "average"]
 ModuleKind = Literal["none", "kmeans", "hierarchical", "sparse"]
 Selector = Literal["t", "fisher", "gini", "stability"]
@@ -28,7 +31,7 @@ Vote = Literal["majority", "weighted"]
 Preset = Literal["ensemble", "sparse-metabolites", "sparse-genes"]
 Orientation = Literal["auto", "samples-in-rows", "samples-in-columns"]
 
-DEFAULT_PERMUTATIONS = 199
+DEFAULT_FALSE_SELECTIONS = 0.1
 
 _adapter = cache(TypeAdapter)
 
@@ -39,6 +42,13 @@ def checked(kind: Any, value: Any, name: str) -> Any:
         return _adapter(kind).validate_python(value)
     except ValidationError as error:
         raise InputError(f"{name} cannot be {value!r}: {error.errors()[0]['msg']}.") from None
+
+
+def default_effort(n_samples: int, n_features: int) -> dict[str, int]:
+    """Less repetition where each fit costs more."""
+    cost = n_samples * (n_features + 3 * n_samples)
+    repeats, permutations = (5, 199) if cost < 3e5 else (3, 99) if cost < 2e6 else (1, 39)
+    return {"repeats": repeats, "permutations": permutations}
 
 
 def explain(error: ValidationError) -> str:
@@ -77,6 +87,11 @@ class Options(BaseModel):
         options = [value if isinstance(value, tuple) else (value,) for _, value in self]
         return [item for values in options for item in values if isinstance(item, Path)]
 
+    def with_defaults(self, defaults: dict[str, Any]) -> Self:
+        """Fill in those of the options that this model has and that are unset."""
+        unset = {name: value for name, value in defaults.items() if getattr(self, name, 0) is None}
+        return self.model_copy(update=unset)
+
     def part(self, kind: type["_Part"]) -> "_Part":
         return kind.model_construct(**{name: getattr(self, name) for name in kind.model_fields})
 
@@ -105,11 +120,7 @@ class Reading(Options):
     """A column that is a feature although its name sounds clinical. May repeat."""
 
 
-class Selection(Reading):
-    """Which samples and features to study."""
-
-    tables: tuple[Path, ...] = ()
-    """The table of measurements."""
+class Labels(Reading):
     group: str | None = None
     """The column that holds the groups."""
     case: tuple[str, ...] = ()
@@ -118,17 +129,35 @@ class Selection(Reading):
     """The label of the controls. May repeat, to pool labels."""
     subject: str | None = None
     """The column that says whose sample it is, if subjects were measured more than once."""
+
+
+class Scoring(Labels):
+    """Everything that `omisig predict` needs. Unset labels are those of the training study."""
+
+    prevalence: Prevalence | None = None
+    """The share of cases that the probabilities assume. Unset: that of the training samples."""
+
+
+class Selection(Labels):
+    """Which samples and features to study."""
+
+    tables: tuple[Path, ...] = ()
+    """The table of measurements."""
+    covariate: tuple[str, ...] = ()
+    """A column to test against the group and to use in a baseline, without adjusting. May repeat."""
+    batch: str | None = None
+    """The column of batches. It is tested against the group, and labels are permuted within it."""
+    site: str | None = None
+    """The column of sites. As for batch, and each site is also left out in turn."""
     exclude_samples: tuple[str, ...] = ()
     """A rule such as "storage_days>=200" or "sample_id==S17". May repeat."""
     exclude_features: Path | None = None
     """A file of features to leave out, one a line."""
 
 
-class Recipe(Options):
-    """What is fitted, from the raw table to the classifier."""
+class Preparation(Options):
+    """The steps that come before every model."""
 
-    model: Model = "efsf"
-    """The recipe. Options left unset take its values."""
     scale: Scale = "auto"
     """What the values are: raw intensities, counts, raw with negatives, or fit to use."""
     max_missing: Share = 0.8
@@ -137,6 +166,13 @@ class Recipe(Options):
     """A confounder to regress out of every feature. May repeat."""
     adjust_on: AdjustOn = "all"
     """The training samples that the confounders' slopes are fitted on."""
+
+
+class Recipe(Preparation):
+    """What is fitted, from the raw table to the classifier."""
+
+    model: Model = "consensus"
+    """The recipe. Options left unset take its values."""
     imputer: Imputer | None = None
     """How gaps are filled."""
     modules: ModuleKind | None = None
@@ -168,8 +204,8 @@ class Validation(Options):
 
     folds: Annotated[int, Field(ge=2)] = 10
     """Cross-validation folds; fewer are used when a group is smaller."""
-    repeats: Count = 5
-    """Repeats of the cross-validation."""
+    repeats: Count | None = None
+    """Repeats of the cross-validation. Unset: 5, or fewer on a large table."""
     seed: Annotated[int, Field(ge=0)] = 0
     """The same seed gives the same results, for any number of jobs."""
     jobs: Annotated[int, Field(ge=-1)] = 0
@@ -181,7 +217,8 @@ class Analysis(Validation, Recipe, Selection):
 
     @property
     def named_columns(self) -> list[str]:
-        return [name for name in (self.group, self.subject, *self.adjust) if name]
+        named = (self.group, self.subject, self.batch, self.site, *self.adjust, *self.covariate)
+        return [name for name in named if name]
 
 
 class Study(Analysis):
@@ -189,9 +226,11 @@ class Study(Analysis):
 
     contrast: tuple[str, ...] = ()
     """A further comparison, as "COLUMN: CASE vs CONTROL". Pool labels with " or ". May repeat."""
-    permutations: Permutations = DEFAULT_PERMUTATIONS
-    """Label permutations, each with a full refit. 0 skips the test."""
-    false_selections: Annotated[float, Field(gt=0, le=10)] = 0.1
+    permutations: Permutations | None = None
+    """Label permutations, each a full refit; 0 skips the test. Unset: 199, or fewer on a large table."""
+    prevalence: Prevalence | None = None
+    """The share of cases where the test would be used, for predictive values and net benefit."""
+    false_selections: Annotated[float, Field(gt=0, le=10)] = DEFAULT_FALSE_SELECTIONS
     """The expected number of false selections allowed among the stable markers."""
 
 

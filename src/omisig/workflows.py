@@ -3,16 +3,18 @@
 from pathlib import Path
 from typing import Any
 
+from omisig.errors import InputError
 from omisig.evaluation.runner import Progress, Runner, silent
 from omisig.model_file import save_model
 from omisig.recipes import resolve
 from omisig.report import write_report
-from omisig.settings import Analysis, Comparison, Study
-from omisig.study import comparison
+from omisig.settings import Analysis, Comparison, Scoring, Study, default_effort
+from omisig.study import comparison, prediction
 from omisig.study.analysis import analyse
 from omisig.study.contrasts import contrast_columns, contrast_folder, side_by_side, single_studies
 from omisig.study.data import load, select
-from omisig.study.folder import staged, write_results
+from omisig.study.folder import staged, write_csv, write_json, write_results
+from omisig.study.prediction import Prediction
 from omisig.study.results import Results
 from omisig.study.study_file import as_toml, read_settings
 
@@ -28,21 +30,21 @@ def run(
     study, out = resolve(read_settings(Study, config, _with_tables(options, tables))), Path(out)
     with staged(out, study.input_files) as stage:
         cohort = load(study.tables, study, study.named_columns + contrast_columns(study))
+        study = study.with_defaults(default_effort(*cohort.values.shape))
         studies = single_studies(study, cohort.samples)
         # Every contrast is checked before the first one takes any time.
-        selected = [select(cohort, one, one.adjust) for one in studies]
+        selected = [select(cohort, one) for one in studies]
         runner = Runner(study.jobs, progress)
-        found = [
-            analyse(*pair, cohort.sources, runner) for pair in zip(selected, studies, strict=True)
-        ]
+        found = [analyse(data, one, runner) for data, one in zip(selected, studies, strict=True)]
         results = found[0][0]
         if len(studies) > 1:
             results.tables["contrasts"] = side_by_side(studies, [one for one, _ in found])
-        for number, (one, model) in enumerate(found):
+        for number, (one, models) in enumerate(found):
             folder = contrast_folder(number + 1, studies[number]) if number else "."
             (stage / folder).mkdir(parents=True, exist_ok=True)
             _write(one, studies[number] if number else study, stage / folder, out / folder)
-            save_model(model, stage / folder / "model.omisig")
+            for name, model in models.items():
+                save_model(model, stage / folder / name)
     return results
 
 
@@ -56,9 +58,24 @@ def compare(
     """Do what `omisig compare` does. The arguments are as for `run`; `grid` is a dict of lists."""
     settings = read_settings(Comparison, config, _with_tables(options, tables))
     with staged(Path(out), settings.input_files) as stage:
-        results = comparison.compare(settings, Runner(settings.jobs, progress))
+        cohort = load(settings.tables, settings, settings.named_columns)
+        settings = settings.with_defaults(default_effort(*cohort.values.shape))
+        results = comparison.compare(
+            select(cohort, settings), settings, Runner(settings.jobs, progress)
+        )
         _write(results, settings, stage, Path(out))
     return results
+
+
+def predict(model: str | Path, *tables: str | Path, out: str | Path, **options: Any) -> Prediction:
+    """Do what `omisig predict` does."""
+    scoring, paths, out = Scoring.parse(options), [Path(table) for table in tables], Path(out)
+    if out.resolve() in {path.resolve() for path in (Path(model), *paths, *scoring.input_files)}:
+        raise InputError(f"{out} is one of the input files. Choose another --out.")
+    result = prediction.predict(Path(model), paths, scoring)
+    write_csv(result.table, out)
+    write_json(result.summary, out.with_suffix(".summary.json"))
+    return result
 
 
 def _with_tables(options: dict[str, Any], tables: tuple[str | Path, ...]) -> dict[str, Any]:

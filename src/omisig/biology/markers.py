@@ -1,7 +1,7 @@
 """The biosignature: modules and features, ranked on all samples."""
 
-from dataclasses import dataclass
-from typing import get_args
+from dataclasses import dataclass, replace
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -11,12 +11,14 @@ from sklearn.base import clone
 from omisig.biology.contrast import Contrast, effects, plan_contrast
 from omisig.biology.stable import find_stable
 from omisig.core.arrays import Floats, Mask
+from omisig.core.estimator import binary_labels, subject_numbers, to_matrix
 from omisig.core.matrix import Matrix
 from omisig.learners import UndersamplingEnsemble
 from omisig.preprocessing import ConfounderCorrection, FeatureFilter, ScaleTransform
-from omisig.recipes import Pipeline
-from omisig.recipes.pipeline import apply_steps
-from omisig.settings import Selector
+from omisig.recipes import build
+from omisig.recipes.classifier import parse_recipe
+from omisig.recipes.pipeline import apply_steps, learn_steps
+from omisig.settings import DEFAULT_FALSE_SELECTIONS, Recipe, Selector
 
 
 @dataclass(frozen=True)
@@ -31,20 +33,47 @@ class Signature:
     contrast: Contrast
 
 
+def explaining_recipe(recipe: Recipe) -> Recipe:
+    """The recipe itself if it is an ensemble on modules; else efsf, with the user's own options."""
+    if recipe.model in ("efsf", "sparse"):
+        return recipe
+    modules = None if recipe.modules == "none" else recipe.modules
+    return recipe.model_copy(update={"model": "efsf", "modules": modules, "keep": None})
+
+
+def signature_of(
+    X: pd.DataFrame,
+    y: Any,
+    *,
+    subjects: Any = None,
+    false_selections: float = DEFAULT_FALSE_SELECTIONS,
+    random_state: int = 0,
+    **options: Any,
+) -> Signature:
+    """The markers and modules of a raw table. `options` are those of `SignatureClassifier`."""
+    recipe = parse_recipe(options)
+    data = to_matrix(X, recipe.adjust)
+    is_case = binary_labels(y, len(X))[1]
+    data = replace(data, subjects=subject_numbers(subjects, len(X)))
+    names = X.columns.drop(list(recipe.adjust))
+    return find_signature(recipe, data, is_case, names, false_selections, random_state)
+
+
 def find_signature(
-    pipeline: Pipeline,
+    recipe: Recipe,
     data: Matrix,
     is_case: Mask,
     names: pd.Index,
     false_selections: float,
     seed: int,
 ) -> Signature:
-    """`pipeline` ends in an ensemble and has been fitted to `data`."""
+    pipeline = build(explaining_recipe(recipe), seed)
     ensemble = pipeline.learner
     assert isinstance(ensemble, UndersamplingEnsemble)
+    module_values = learn_steps(pipeline.steps, data, is_case)
+    ensemble.set_params(member="svm").learn(module_values, is_case)  # Only its ranks are used.
     # Tests take the covariates as terms, so they start from the data before the correction.
-    through_filter = pipeline.steps[: pipeline.position(FeatureFilter) + 1]
-    logged = apply_steps(through_filter, data)
+    logged = apply_steps(pipeline.split_after(FeatureFilter)[0], data)
     kept = pd.Index(pipeline.require(FeatureFilter).output_names(names.to_numpy()))
     contrast = plan_contrast(
         logged if pipeline.find(ConfounderCorrection) else _bare(logged), is_case
@@ -56,7 +85,6 @@ def find_signature(
     module_step = pipeline.modules
     weights = module_step.membership() if module_step else sparse.eye_array(len(kept), format="csr")
     module_names = module_step.output_names(kept) if module_step else kept
-    module_values = apply_steps(pipeline.steps[len(through_filter) :], logged)
     modules = _module_ranks(ensemble, module_values, is_case).set_index(pd.Index(module_names))
     modules.insert(0, "size", np.diff(weights.indptr))
     module_effects = effects(plan_contrast(_bare(module_values), is_case), module_values.values)
@@ -104,7 +132,7 @@ def _module_ranks(ensemble: UndersamplingEnsemble, data: Matrix, is_case: Mask) 
     """The fitted ensemble's ranking, and the one that each selector gives on the same undersamples."""
     table = {"rank": ensemble.ranking_}
     for selector in get_args(Selector):
-        other = clone(ensemble).set_params(selector=selector, member="svm", keep=1)
+        other = clone(ensemble).set_params(selector=selector, keep=1)
         other.learn(data, is_case)
         table[f"rank_{selector}"] = other.ranking_
     return pd.DataFrame({**table, "selection_frequency": ensemble.selection_frequency_})

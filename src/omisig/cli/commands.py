@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from omisig import __version__
 from omisig.cli import display
 from omisig.errors import InputError
-from omisig.settings import Comparison, Options, Reading, Study, explain
+from omisig.settings import Comparison, Options, Reading, Scoring, Study, explain
 
 app = App(
     name="omisig",
@@ -97,7 +97,7 @@ def demo(*, out: Path = Path("omisig-demo")) -> None:
 
 @app.command
 def predict(
-    model: Path, /, *table: Path, out: Path, reading: Annotated[Reading | None, _FLAT] = None
+    model: Path, /, *table: Path, out: Path, scoring: Annotated[Scoring | None, _FLAT] = None
 ) -> None:
     """Score new samples with a saved model.
 
@@ -108,18 +108,13 @@ def predict(
     table
         The new samples' measurements.
     out
-        The CSV file to write.
+        The CSV file to write. Distances and validation figures go beside it, in a .summary.json.
     """
-    from omisig.study.folder import write_csv
-    from omisig.study.prediction import predict
+    from omisig import workflows
 
-    reading = reading or Reading()
-    if out.resolve() in {path.resolve() for path in (model, *table, *reading.input_files)}:
-        raise InputError(f"{out} is one of the input files. Choose another --out.")
-    prediction = predict(model, table, reading)
-    write_csv(prediction.table, out)
-    display.show_messages(prediction.messages)
-    display.say(f"Scored {prediction.table['probability'].count()} samples: {out}")
+    display.show_prediction(
+        workflows.predict(model, *table, out=out, **_given(scoring)).summary, out
+    )
 
 
 @app.command

@@ -65,9 +65,24 @@ def show_results(summary: dict[str, Any], out: Path) -> None:
     p = summary["permutation_p"]
     test = "" if p is None else f", permutation p = {p:.3g}"
     say(_auc(summary) + test)
+    if summary["inseparable_from"]:
+        say(f"But the group cannot be separated from {listing(summary['inseparable_from'])}.")
     say(f"Sensitivity {summary['sensitivity']:.0%}, specificity {summary['specificity']:.0%}")
     say(f"Stable markers: {summary['stable_markers']}")
     say(f"Report: {out / 'report.html'}")
+
+
+def show_prediction(summary: dict[str, Any], out: Path) -> None:
+    show_messages(summary["notes"])
+    say(f"Scored {summary['scored']} samples, assuming {summary['prevalence']:.0%} cases: {out}")
+    say(f"Median distance from the training data: {summary['median_distance']:.2f} (1 is typical)")
+    if summary["outlying"]:
+        show_messages([f"Far from the training data: {listing(summary['outlying'])}."], "Warning")
+    if found := summary["validation"]:
+        say(f"Validation on {found['cases']} cases and {found['controls']} controls: {_auc(found)}")
+        for name in ("sensitivity", "specificity"):
+            low, high = found[f"{name}_interval"]
+            say(f"{name.capitalize()} {found[name]:.0%} ({low:.0%} to {high:.0%})")
 
 
 def show_inspection(found: dict[str, Any]) -> None:

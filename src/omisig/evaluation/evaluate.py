@@ -16,9 +16,10 @@ from omisig.evaluation.folds import Plan, plan_folds
 from omisig.evaluation.metrics import Performance, fold_aucs, performance
 from omisig.evaluation.permutation import PermutationTest, permutation_test
 from omisig.evaluation.runner import Runner
+from omisig.evaluation.usefulness import brier_score
 from omisig.recipes import build
 from omisig.recipes.classifier import parse_recipe
-from omisig.settings import DEFAULT_PERMUTATIONS, Model, Permutations, Validation, checked
+from omisig.settings import Model, Permutations, Validation, checked, default_effort
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,18 @@ class Evaluation(Performance):
     """The accuracy of always answering the larger group."""
     single_undersample: Performance | None
     """For an ensemble: how its members do alone, on average."""
-    probabilities: Floats = field(repr=False)
-    """Each sample's out-of-fold probability, averaged over the repeats."""
+    brier_score: float
+    repeat_probabilities: Floats = field(repr=False)
+    """Out-of-fold probabilities, repeats by samples."""
     scores: Floats = field(repr=False)
     """Out-of-fold scores, repeats by samples."""
     plan: Plan = field(repr=False)
     permutation: PermutationTest | None = field(repr=False)
+
+    @property
+    def probabilities(self) -> Floats:
+        """Each sample's out-of-fold probability, averaged over the repeats."""
+        return self.repeat_probabilities.mean(axis=0)
 
 
 def assess(
@@ -57,7 +64,8 @@ def assess(
         permutation_p=test.p if test else None,
         majority_accuracy=max(case_share, 1 - case_share),
         single_undersample=None if members is None else performance(plan, members),
-        probabilities=outcome.probabilities.mean(axis=0),
+        brier_score=brier_score(plan.is_case, outcome.probabilities, plan.weights),
+        repeat_probabilities=outcome.probabilities,
         scores=outcome.scores,
         plan=plan,
         permutation=test,
@@ -71,7 +79,8 @@ def evaluate(
     *,
     case: Any = None,
     subjects: Any = None,
-    permutations: int = DEFAULT_PERMUTATIONS,
+    strata: Any = None,
+    permutations: int | None = None,
     random_state: int | None = None,
     **options: Any,
 ) -> Evaluation:
@@ -83,10 +92,11 @@ def evaluate(
         The cases' label in y. Unset, it is the second class in sorted order, such as 1 or True.
     subjects
         Each sample's subject, if some were measured more than once.
+    strata
+        Each sample's batch or site. Labels are permuted within them.
     options
         `folds`, `repeats` and `jobs`, and any parameter of `SignatureClassifier`.
     """
-    permutations = checked(Permutations, permutations, "permutations")
     if random_state is not None:
         options["seed"] = random_state
     names = Validation.model_fields.keys() & options.keys()
@@ -100,7 +110,16 @@ def evaluate(
         is_case = is_case if case == classes[1] else ~is_case
     codes = subject_numbers(_in_order_of(X, subjects), len(is_case))
     data = Matrix(data.values, data.covariates, codes)
-    plan = plan_folds(is_case, codes, validation)
+    effort = default_effort(*data.values.shape)
+    permutations = checked(
+        Permutations,
+        effort["permutations"] if permutations is None else permutations,
+        "permutations",
+    )
+    validation = validation.with_defaults(effort)
+    plan = plan_folds(
+        is_case, codes, validation, subject_numbers(_in_order_of(X, strata), len(is_case))
+    )
     candidate, runner = Candidate(partial(build, recipe), detailed=True), Runner(validation.jobs)
     (outcome,) = cross_validate(data, plan, [candidate], runner)
     return assess(data, plan, candidate, outcome, permutations, runner)

@@ -72,6 +72,6 @@ def plan_folds(
     n_folds = min(validation.folds, n_cases, n_controls)
     assignment = [
         assign_folds(is_case, subjects, n_folds, _stream(validation.seed, _DEALING, repeat), strata)
-        for repeat in range(validation.repeats)
+        for repeat in range(validation.repeats or 1)
     ]
     return Plan(is_case, subjects, strata, np.array(assignment), validation.seed)

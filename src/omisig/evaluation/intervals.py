@@ -33,9 +33,17 @@ def cross_validated_interval(auc: float, n_cases: int, n_controls: int) -> tuple
     likenesses count twice. That doubles the variance when the model has learned only noise, and
     fades as the signal takes over.
     """
-    return _invert(
-        auc, lambda true: auc_variance(true, n_cases, n_controls) * min(2, 1 + 2 * (1 - true))
-    )
+    return _invert(auc, lambda true: auc_variance(true, n_cases, n_controls) * inflation(true))
+
+
+def inflation(auc: float) -> float:
+    """Cross-validation's variance over a test set's."""
+    return min(2, 1 + 2 * (1 - auc))
+
+
+def proportion_interval(share: float, size: float) -> tuple[float, float]:
+    """Wilson's."""
+    return _invert(share, lambda true: true * (1 - true) / size)
 
 
 def _invert(auc: float, variance: Callable[[float], float]) -> tuple[float, float]:

@@ -4,16 +4,20 @@ Labels move only within the folds of the first repeat. The folds then stay strat
 so the steps that never see a label are fitted once per fold for all permutations.
 """
 
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
+from functools import partial
 from itertools import takewhile
 
 import numpy as np
+from sklearn.linear_model import LogisticRegression
 
 from omisig.core.arrays import Floats, Integers, Mask
 from omisig.core.auc import roc_auc
 from omisig.core.matrix import Matrix
-from omisig.core.splits import BOTH, subject_codes, subject_kinds, subject_weights
+from omisig.core.regression import Design
+from omisig.core.splits import BOTH, CASE, CONTROL, subject_codes, subject_kinds, subject_weights
 from omisig.evaluation.cross_validation import Candidate
 from omisig.evaluation.folds import PERMUTING, Fold, Plan
 from omisig.evaluation.runner import Runner
@@ -22,7 +26,10 @@ from omisig.recipes.pipeline import apply_steps, learn_steps
 
 # Besag and Clifford (1991): after this many permutations have done as well, the result is null.
 ENOUGH_EXCEEDANCES = 20
-_ROUND = 25
+# Rounds start small, so that a null result stops early, and double up to the second size.
+_FIRST_ROUND, _LARGEST_ROUND = 25, 200
+# A wide fold is prepared again in each round: keeping all of them would multiply the memory.
+_KEEP_UP_TO_CELLS = 1 << 19
 
 
 @dataclass(frozen=True)
@@ -33,24 +40,49 @@ class PermutationTest:
     null: Floats
 
 
-def permuted_labels(plan: Plan, number: int) -> Mask:
-    """Subjects swap labels within a fold and stratum; one who is in both groups shuffles their own."""
-    rng = plan.stream(PERMUTING, number)
+def _cells(plan: Plan) -> tuple[Integers, Integers, Integers]:
+    """Each sample's subject; and each subject's kind and the cell within which labels may move."""
     subjects = subject_codes(plan.subjects, len(plan.is_case))
-    cell = plan.assignment[0] + plan.n_folds * (0 if plan.strata is None else plan.strata)
-    first_sample = np.unique(subjects, return_index=True)[1]
-    kinds = subject_kinds(plan.is_case, subjects)
-    swapped = _shuffle_within(
-        plan.is_case[first_sample], 2 * cell[first_sample] + (kinds == BOTH), rng
+    kinds, cells = subject_kinds(plan.is_case, subjects), np.zeros(subjects.max() + 1, int)
+    cells[subjects] = plan.assignment[0] + plan.n_folds * (
+        0 if plan.strata is None else plan.strata
     )
-    own = _shuffle_within(plan.is_case, subjects, rng)
+    return subjects, kinds, 2 * cells + (kinds == BOTH)
+
+
+def movable_share(plan: Plan) -> float:
+    """The share of subjects whose labels a permutation can change."""
+    _, kinds, cells = _cells(plan)
+    mixed = np.intersect1d(cells[kinds == CASE], cells[kinds == CONTROL])
+    return float((np.isin(cells, mixed) | (kinds == BOTH)).mean())
+
+
+def permuted_labels(plan: Plan, number: int, log_odds: Floats | None = None) -> Mask:
+    """Subjects swap labels within a fold and stratum; one who is in both groups shuffles their own.
+
+    With `log_odds` of being a case, from the covariates, the new labels depend on those as the real
+    ones do (the conditional permutation test of Berrett et al., 2020, by Pareto sampling).
+    """
+    rng, (subjects, kinds, cells) = plan.stream(PERMUTING, number), _cells(plan)
+    log_odds = np.zeros(len(subjects)) if log_odds is None else log_odds
+    by_subject = np.bincount(subjects, log_odds) / np.bincount(subjects)
+    swapped = _deal(kinds == CASE, cells, rng.logistic(by_subject))
+    own = _deal(plan.is_case, subjects, rng.logistic(log_odds))
     return np.where(kinds[subjects] == BOTH, own, swapped[subjects])
 
 
-def _shuffle_within(labels: Mask, cells: Integers, rng: np.random.Generator) -> Mask:
-    shuffled = np.empty_like(labels)
-    shuffled[np.argsort(cells, kind="stable")] = labels[np.lexsort((rng.random(len(cells)), cells))]
-    return shuffled
+def _deal(labels: Mask, cells: Integers, keys: Floats) -> Mask:
+    """Within each cell, the case labels go to the highest keys."""
+    dealt = np.empty_like(labels)
+    dealt[np.lexsort((keys, cells))] = labels[np.lexsort((labels, cells))]
+    return dealt
+
+
+def covariate_log_odds(data: Matrix, is_case: Mask) -> Floats | None:
+    if not data.covariates:
+        return None
+    design = Design(data.covariates)(data.covariates)
+    return LogisticRegression(C=10, max_iter=1000).fit(design, is_case).decision_function(design)
 
 
 @dataclass(frozen=True)
@@ -69,7 +101,10 @@ def _prepare(data: Matrix, fold: Fold, candidate: Candidate) -> _Prepared:
     return _Prepared(fold, train, apply_steps(blind, data.take(fold.test)), rest)
 
 
-def _refit(prepared: _Prepared, labelings: list[Mask]) -> list[float]:
+def _refit(
+    data: Matrix, fold: Fold | _Prepared, candidate: Candidate, labelings: list[Mask]
+) -> tuple[list[float], Fold | _Prepared]:
+    prepared = _prepare(data, fold, candidate) if isinstance(fold, Fold) else fold
     aucs = []
     for is_case in labelings:
         train_labels, test_labels = is_case[prepared.fold.train], is_case[prepared.fold.test]
@@ -81,7 +116,7 @@ def _refit(prepared: _Prepared, labelings: list[Mask]) -> list[float]:
         )
         weights = subject_weights(test_labels, prepared.test.subjects)
         aucs.append(roc_auc(test_labels, pipeline.scores(prepared.test), weights))
-    return aucs
+    return aucs, prepared if prepared.train.values.size <= _KEEP_UP_TO_CELLS else prepared.fold
 
 
 def permutation_test(
@@ -92,16 +127,15 @@ def permutation_test(
     n_permutations: int,
     runner: Runner,
 ) -> PermutationTest:
-    folds = plan.folds[: plan.n_folds]
-    starts = range(0, n_permutations, _ROUND)
-    total = len(folds) * (1 + len(starts))
+    folds: Sequence[Fold | _Prepared] = plan.folds[: plan.n_folds]
+    log_odds, total = covariate_log_odds(data, plan.is_case), len(folds) * n_permutations
     advance = runner.progress("Permutation test", total)
-    prepared = runner.map(_prepare, [(data, fold, candidate) for fold in folds], advance)
     null = np.empty(0)
-    for start in starts:
-        numbers = range(start, min(start + _ROUND, n_permutations))
-        labelings = [permuted_labels(plan, number) for number in numbers]
-        aucs = runner.map(_refit, [(fold, labelings) for fold in prepared], advance)
+    while len(null) < n_permutations:
+        size = min(max(len(null), _FIRST_ROUND), _LARGEST_ROUND, n_permutations - len(null))
+        labelings = [permuted_labels(plan, len(null) + number, log_odds) for number in range(size)]
+        tasks = [(data, fold, candidate, labelings) for fold in folds]
+        aucs, folds = zip(*runner.map(_refit, tasks, partial(advance, size)), strict=True)
         null = np.r_[null, np.mean(aucs, axis=0)]
         exceeding = np.flatnonzero(null >= observed - 1e-12)
         if len(exceeding) >= ENOUGH_EXCEEDANCES:

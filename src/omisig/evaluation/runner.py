@@ -1,7 +1,9 @@
 """Run independent tasks on all cores, with progress."""
 
+import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed
@@ -25,9 +27,12 @@ class Runner:
     progress: Progress = silent
 
     def map(
-        self, function: Callable[..., T], tasks: Sequence[tuple[Any, ...]], stage: str | Advance
+        self,
+        function: Callable[..., T],
+        tasks: Sequence[tuple[Any, ...]],
+        stage: str | Callable[[], None],
     ) -> list[T]:
-        advance = self.progress(stage, len(tasks)) if isinstance(stage, str) else stage
+        advance = partial(self.progress(stage, len(tasks)), 1) if isinstance(stage, str) else stage
         results = []
         # BLAS rounds differently with the number of its threads, and results must not.
         with threadpool_limits(1, user_api="blas"):
@@ -36,5 +41,9 @@ class Runner:
             )
             for result in parallel(delayed(function)(*task) for task in tasks):
                 results.append(result)
-                advance(1)
+                advance()
         return results
+
+    def call(self, calls: Sequence[tuple[Any, ...]], stage: str) -> list[Any]:
+        """Unlike tasks: each is a function and its arguments."""
+        return self.map(operator.call, calls, stage)

@@ -13,8 +13,9 @@ from omisig.core.estimator import Learner
 from omisig.core.matrix import Matrix
 from omisig.errors import InputError, listing
 from omisig.learners.calibration import Calibration
-from omisig.preprocessing import FeatureFilter
-from omisig.recipes.pipeline import build, learn_steps
+from omisig.preprocessing import ConfounderCorrection, FeatureFilter, ScaleTransform, Standardiser
+from omisig.recipes.distance import check_scale, deviations, typical_and_limit
+from omisig.recipes.pipeline import apply_steps, build, learn_steps
 from omisig.settings import (
     AdjustOn,
     Imputer,
@@ -31,8 +32,8 @@ from omisig.settings import (
 MAX_ABSENT_SHARE = 0.2
 
 
-class AbsentFeaturesWarning(UserWarning):
-    """A few of the model's features are not in the table, and were treated as missing."""
+class PredictionWarning(UserWarning):
+    """The samples were scored, but the table lacks something that the model uses."""
 
 
 def parse_recipe(options: dict[str, Any]) -> Recipe:
@@ -115,7 +116,10 @@ class SignatureClassifier(Learner):
 
     def learn(self, data: Matrix, is_case: Mask) -> None:
         self.pipeline_ = build(self.recipe, self.random_state)
-        data = learn_steps(self.pipeline_.steps, data, is_case)
+        preparation, rest = self.pipeline_.split_after(Standardiser)
+        data = learn_steps(preparation, data, is_case)
+        self.typical_deviation_, self.distance_limit_ = typical_and_limit(deviations(data))
+        data = learn_steps(rest, data, is_case)
         learner = self.pipeline_.learner
         learner.learn(data, is_case)
         self.calibration_ = Calibration(learner.held_out_scores(data, is_case), is_case)
@@ -139,12 +143,25 @@ class SignatureClassifier(Learner):
 
     def decision_function(self, X: Any) -> Floats:
         """A DataFrame's columns are matched by name: any order, extras, and a few absent."""
+        return self.scores_and_distances(X)[0]
+
+    def scores_and_distances(self, X: Any) -> tuple[Floats, Floats]:
+        """A distance of 1 is that of a typical training sample; beyond `distance_limit_` is outlying."""
         check_is_fitted(self)
         if isinstance(X, pd.Series):
             X = X.to_frame().T.infer_objects()
         if isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_"):
             X = self._aligned(X)
-        return super().decision_function(X)
+        raw = self._checked(X, fitting=False)
+        preparation, rest = self.pipeline_.split_after(Standardiser)
+        data = apply_steps(preparation, raw)
+        distances = deviations(data) / self.typical_deviation_
+        check_scale(raw, self.pipeline_.require(ScaleTransform).scale_, distances)
+        correction = self.pipeline_.find(ConfounderCorrection)
+        if correction and (unknown := correction.design_.unknown_in(raw.covariates)):
+            message = f"Missing or new values of {listing(unknown)} were adjusted as if average."
+            warnings.warn(message, PredictionWarning, stacklevel=3)
+        return self.pipeline_.learner.scores(apply_steps(rest, data)), distances
 
     def _aligned(self, X: pd.DataFrame) -> pd.DataFrame:
         if np.array_equal(X.columns, self.feature_names_in_):
@@ -164,5 +181,5 @@ class SignatureClassifier(Learner):
             )
         if len(absent):
             message = f"{count} and were treated as missing: {listing(absent, 20)}."
-            warnings.warn(message, AbsentFeaturesWarning, stacklevel=4)
+            warnings.warn(message, PredictionWarning, stacklevel=4)
         return X.reindex(columns=self.feature_names_in_)

@@ -9,7 +9,17 @@ import numpy as np
 from omisig.core.arrays import Floats, Mask
 from omisig.core.estimator import Learner, Step
 from omisig.core.matrix import Matrix
-from omisig.learners import UndersamplingEnsemble
+from omisig.errors import InputError
+from omisig.learners import (
+    ConsensusModel,
+    ElasticNetModel,
+    LinearSVMModel,
+    PanelModel,
+    PLSDAModel,
+    RBFSVMModel,
+    RidgeModel,
+    UndersamplingEnsemble,
+)
 from omisig.modules import (
     HierarchicalModules,
     KMeansModules,
@@ -23,15 +33,26 @@ from omisig.preprocessing import (
     FeatureFilter,
     HalfMinImputer,
     KNNFeatureImputer,
+    MeanImputer,
     ScaleTransform,
     Standardiser,
     SVDImputer,
 )
 from omisig.settings import Recipe
 
+_TUNED = {
+    "ridge": RidgeModel,
+    "elastic-net": ElasticNetModel,
+    "plsda": PLSDAModel,
+    "svm-linear": LinearSVMModel,
+    "svm-rbf": RBFSVMModel,
+}
 _NAMED: dict[str, dict[str, Any]] = {
+    "consensus": {"modules": "none"},
     "efsf": {"imputer": "knn", "modules": "kmeans", "keep": 15},
-    "sparse": {"imputer": "knn", "modules": "sparse", "keep": "all"},
+    "sparse": {"modules": "sparse", "keep": "all"},
+    "panel": {"imputer": "mean", "modules": "none", "keep": 5},
+    **{name: {"imputer": "mean", "modules": "none"} for name in _TUNED},
 }
 R = TypeVar("R", bound=Recipe)
 S = TypeVar("S", bound=Step)
@@ -39,9 +60,7 @@ S = TypeVar("S", bound=Step)
 
 def resolve(recipe: R) -> R:
     """Fill the options left unset with those of the named model."""
-    named = _NAMED[recipe.model]
-    unset = {name: value for name, value in named.items() if getattr(recipe, name) is None}
-    return recipe.model_copy(update=unset)
+    return recipe.with_defaults(_NAMED[recipe.model])
 
 
 def learn_steps(steps: Iterable[Step], data: Matrix, is_case: Mask) -> Matrix:
@@ -75,8 +94,10 @@ class Pipeline:
     def require(self, kind: type[S]) -> S:
         return next(step for step in self.steps if isinstance(step, kind))
 
-    def position(self, kind: type[S]) -> int:
-        return self.steps.index(self.require(kind))
+    def split_after(self, kind: type[Step]) -> tuple[list[Step], list[Step]]:
+        """The steps up to and including the first of this kind, and the rest."""
+        cut = self.steps.index(self.require(kind)) + 1
+        return self.steps[:cut], self.steps[cut:]
 
 
 def build(recipe: Recipe, seed: int | None) -> Pipeline:
@@ -89,17 +110,21 @@ def build(recipe: Recipe, seed: int | None) -> Pipeline:
     if recipe.adjust:
         steps.append(ConfounderCorrection(recipe.adjust, recipe.adjust_on))
     steps.append(Standardiser())
-    if recipe.modules != "sparse":
+    # Sparse coding and the consensus deal with gaps themselves.
+    takes_gaps = recipe.model == "consensus" and recipe.modules == "none" and not recipe.imputer
+    if recipe.modules != "sparse" and not takes_gaps:
         steps.append(_imputer(recipe, imputer_seed))
     if recipe.modules != "none":
         steps += [_modules(recipe, module_seed), Standardiser()]
-    return Pipeline(steps, _ensemble(recipe, learner_seed))
+    return Pipeline(steps, _learner(recipe, learner_seed))
 
 
 def _imputer(recipe: Recipe, seed: int) -> Step:
     match recipe.imputer:
         case "halfmin":
             return HalfMinImputer(log_base=2)
+        case "mean":
+            return MeanImputer()
         case "em":
             return EMImputer()
         case "svd":
@@ -117,7 +142,15 @@ def _modules(recipe: Recipe, seed: int) -> Step:
     return KMeansModules(recipe.n_modules, random_state=seed)
 
 
-def _ensemble(recipe: Recipe, seed: int) -> UndersamplingEnsemble:
+def _learner(recipe: Recipe, seed: int) -> Learner:
+    if recipe.model == "consensus":
+        return ConsensusModel(seed)
+    if recipe.model in _TUNED:
+        return _TUNED[recipe.model](seed)
+    if recipe.model == "panel":
+        if not isinstance(recipe.keep, int):
+            raise InputError("For a panel, keep must be its number of features.")
+        return PanelModel(recipe.keep, seed)
     return UndersamplingEnsemble(
         recipe.member,
         recipe.selector,

@@ -1,97 +1,83 @@
 """`omisig run`: evaluate the recipe, fit it to everyone, and describe the signature."""
 
-from collections.abc import Sequence
-from functools import partial
-from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from omisig.biology.markers import Signature, find_signature
-from omisig.evaluation.cross_validation import Candidate, cross_validate
+from omisig.evaluation import usefulness
 from omisig.evaluation.curves import roc_curve
-from omisig.evaluation.evaluate import Evaluation, assess
+from omisig.evaluation.evaluate import Evaluation
 from omisig.evaluation.folds import plan_folds
-from omisig.evaluation.metrics import Performance, performance
+from omisig.evaluation.permutation import movable_share
 from omisig.evaluation.runner import Runner
+from omisig.learners import ConsensusModel
+from omisig.learners.committee import LEARNERS
 from omisig.preprocessing import ScaleTransform
-from omisig.recipes import SignatureClassifier, build
+from omisig.recipes import SignatureClassifier
 from omisig.settings import Recipe, Study
+from omisig.study.confounding import check_confounding
 from omisig.study.data import StudyData
-from omisig.study.results import Results, figures, performance_table, shared_summary
+from omisig.study.fitting import fit_model
+from omisig.study.models import evaluate_models, leave_one_site_out
+from omisig.study.panel import find_panel
+from omisig.study.results import Results, figures, shared_summary
 
 
 def analyse(
-    data: StudyData, study: Study, sources: Sequence[Path], runner: Runner
-) -> tuple[Results, SignatureClassifier]:
-    plan = plan_folds(data.is_case, data.matrix.subjects, study)
-    recipe = study.part(Recipe)
-    headline = Candidate(partial(build, recipe), detailed=True)
-    rivals = _rivals(recipe)
-    outcome, *others = cross_validate(data.matrix, plan, [headline, *rivals.values()], runner)
-    evaluation = assess(data.matrix, plan, headline, outcome, study.permutations, runner)
-    ((model, signature),) = runner.map(_fit_to_everyone, [(data, study)], "Final model and markers")
-
-    comparison: dict[str, Performance] = {study.model: evaluation}
-    comparison |= {
-        name: performance(plan, one.scores) for name, one in zip(rivals, others, strict=True)
-    }
-    if evaluation.single_undersample:
-        comparison["a single undersample"] = evaluation.single_undersample
-    tables = {
-        "predictions": pd.DataFrame(
-            {
-                "sample_id": data.samples.index,
-                "group": data.samples[data.group].to_numpy(),
-                "probability": evaluation.probabilities,
-            }
-        ),
+    data: StudyData, study: Study, runner: Runner
+) -> tuple[Results, dict[str, SignatureClassifier]]:
+    """The results, and the models to save by their file names."""
+    recipe, is_case = study.part(Recipe), data.is_case
+    plan = plan_folds(is_case, data.matrix.subjects, study, data.strata)
+    tables = {"covariates": check_confounding(data, study.seed)}
+    if study.site:
+        tables["sites"] = leave_one_site_out(data, study.site, recipe, study.seed, runner)
+    if study.permutations and data.strata is not None and movable_share(plan) < 0.5:
+        data.log.warnings.append(
+            "Most subjects share their batch or site, within a fold, with no one of the other group, "
+            "so the permutation test has little power. Fewer --folds give it more."
+        )
+    models = evaluate_models(data, plan, recipe, study.permutations or 0, runner)
+    explaining = (recipe, data.matrix, is_case, data.features, study.false_selections, study.seed)
+    signature, model, panel = runner.call(
+        [
+            (find_signature, *explaining),
+            (fit_model, data, study, recipe),
+            (find_panel, data, study, plan, models),
+        ],
+        "Markers, panel and final model",
+    )
+    evaluation, prevalence = models.headline, study.prevalence or float(is_case.mean())
+    calibrated = (is_case, evaluation.repeat_probabilities, plan.weights)
+    predictions = {"group": data.samples[data.group], "probability": evaluation.probabilities}
+    tables |= {
+        "predictions": pd.DataFrame(predictions).reset_index(),
         "markers": signature.markers,
         "modules": signature.modules,
         "module_members": signature.members,
-        "models": performance_table(comparison.values())
-        .set_axis(list(comparison))
-        .rename_axis("model")
-        .reset_index(),
+        "models": models.table,
         "roc": roc_curve(plan, evaluation.scores),
+        "calibration": usefulness.calibration_table(*calibrated),
+        "net_benefit": usefulness.net_benefit_table(*calibrated, prevalence),
+        "panel": panel.analytes,
+        "panel_sizes": panel.curve,
         "exclusions": data.log.table(),
     }
     if evaluation.permutation:
         tables["permutation_null"] = pd.DataFrame({"auc": evaluation.permutation.null})
-    findings = _findings(evaluation, model, signature)
-    return Results(shared_summary(data, plan, study, sources, findings), tables), model
+    findings = {
+        **_performance(evaluation),
+        **usefulness.predictive_values(evaluation.sensitivity, evaluation.specificity, prevalence),
+        "inseparable_from": tables["covariates"].query("inseparable")["covariate"].tolist(),
+        **_fitted(model, signature),
+        "panel": panel.summary,
+    }
+    results = Results(shared_summary(data, plan, study, findings), tables)
+    return results, {"model.omisig": model, "panel.omisig": panel.model}
 
 
-def _rivals(recipe: Recipe) -> dict[str, Candidate]:
-    """What is shown beside the headline, on the same folds."""
-    if recipe.adjust and recipe.adjust_on == "controls":
-        default = recipe.model_copy(update={"adjust_on": "all"})
-        return {"confounders fitted on all samples": Candidate(partial(build, default))}
-    return {}
-
-
-def _fit_to_everyone(data: StudyData, study: Study) -> tuple[SignatureClassifier, Signature]:
-    model = SignatureClassifier.from_recipe(study, study.seed)
-    model.learn(data.matrix, data.is_case)
-    model.feature_names_in_ = np.array([*data.features, *study.adjust], dtype=object)
-    model.n_features_in_ = len(model.feature_names_in_)
-    model.classes_ = np.array([" or ".join(study.control), " or ".join(study.case)], dtype=object)
-    model.labels_ = {"group": data.group, "case": study.case, "control": study.control}
-    signature = find_signature(
-        model.pipeline_,
-        data.matrix,
-        data.is_case,
-        data.features,
-        study.false_selections,
-        study.seed,
-    )
-    return model, signature
-
-
-def _findings(
-    evaluation: Evaluation, model: SignatureClassifier, signature: Signature
-) -> dict[str, Any]:
+def _performance(evaluation: Evaluation) -> dict[str, Any]:
     test, single = evaluation.permutation, evaluation.single_undersample
     return {
         **figures(evaluation),
@@ -100,9 +86,19 @@ def _findings(
         "permutation_observed_auc": test.observed if test else None,
         "majority_accuracy": evaluation.majority_accuracy,
         "single_undersample": figures(single) if single else None,
+        "brier_score": evaluation.brier_score,
+    }
+
+
+def _fitted(model: SignatureClassifier, signature: Signature) -> dict[str, Any]:
+    learner = model.pipeline_.learner
+    shares = learner.shares_.sum(axis=0).tolist() if isinstance(learner, ConsensusModel) else []
+    return {
         "features_used": int(signature.markers["used"].sum()),
         "stable_markers": int(signature.markers["stable"].sum()),
         "stability_index": signature.stability_index,
+        "paired_design": signature.contrast.paired,
         "scale": model.pipeline_.require(ScaleTransform).scale_,
         "threshold": model.threshold_,
+        "blend": dict(zip(LEARNERS, shares, strict=False)),
     }

@@ -9,7 +9,7 @@ import pandas as pd
 from omisig.core.arrays import Floats
 from omisig.core.matrix import Matrix
 from omisig.errors import InputError
-from omisig.evaluation.bootstrap import pick_winner
+from omisig.evaluation.bootstrap import correct_for_choice
 from omisig.evaluation.folds import Plan, plan_folds
 from omisig.evaluation.grid import AXES, score_grid, score_grid_optimistically
 from omisig.evaluation.metrics import performance
@@ -18,17 +18,15 @@ from omisig.modules.base import module_count
 from omisig.modules.hierarchical import check_linkage
 from omisig.recipes import resolve
 from omisig.settings import Comparison, Recipe
-from omisig.study.data import StudyData, load, named_features, select
+from omisig.study.data import StudyData, named_features
 from omisig.study.presets import EXPERIMENTS, Cell, cross
 from omisig.study.results import Results, performance_table, shared_summary
 
 _ALL_FEATURES = "all"
 
 
-def compare(comparison: Comparison, runner: Runner) -> Results:
-    cohort = load(comparison.tables, comparison, comparison.named_columns)
-    data = select(cohort, comparison, comparison.adjust)
-    plan = plan_folds(data.is_case, data.matrix.subjects, comparison)
+def compare(data: StudyData, comparison: Comparison, runner: Runner) -> Results:
+    plan = plan_folds(data.is_case, data.matrix.subjects, comparison, data.strata)
     cells, tables, scores = _cells(comparison), [], []
     lists = {_ALL_FEATURES: data.matrix}
     for path in comparison.feature_list:
@@ -40,7 +38,7 @@ def compare(comparison: Comparison, runner: Runner) -> Results:
     grid = pd.concat(tables, ignore_index=True)
     grid.insert(0, "features", grid.pop("features"))
 
-    winner = pick_winner(plan, scores)
+    winner = correct_for_choice(plan, scores)
     layouts = [
         layout._replace(
             name=layout.name + (f"_list_{number}" if number else ""),
@@ -65,7 +63,7 @@ def compare(comparison: Comparison, runner: Runner) -> Results:
         **{one.name: one.table for one in layouts},
         "exclusions": data.log.table(),
     }
-    return Results(shared_summary(data, plan, comparison, cohort.sources, summary), results)
+    return Results(shared_summary(data, plan, comparison, summary), results)
 
 
 def _cells(comparison: Comparison) -> list[tuple[str, Cell]]:

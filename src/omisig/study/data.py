@@ -1,6 +1,7 @@
 """The samples and features that a study uses, and a log of those it leaves out."""
 
 import difflib
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,13 +10,17 @@ import numpy as np
 import pandas as pd
 
 from omisig.cohort import Cohort
-from omisig.core.arrays import Mask
-from omisig.core.estimator import subject_numbers, to_matrix
+from omisig.core.arrays import Integers, Mask
+from omisig.core.estimator import covariate_arrays, subject_numbers, to_matrix
 from omisig.core.matrix import Matrix
 from omisig.errors import InputError, listing
 from omisig.readers import as_covariate, find_column, read_cohort, read_names
-from omisig.settings import Reading, Selection
+from omisig.settings import Analysis, Reading, Selection
 from omisig.study.rules import has_label, label_key, matches_rule
+
+_NAMES_A_CATEGORY = re.compile(
+    r"(\w+[ _.-])?(batch|plate|site|cent(re|er))([ _.-]?(id|no|nr|number))?"
+)
 
 
 @dataclass
@@ -41,7 +46,11 @@ class StudyData:
     features: pd.Index
     samples: pd.DataFrame
     annotations: pd.DataFrame
+    covariates: pd.DataFrame
+    """Every covariate, also those not adjusted for. Batches and sites are categories."""
+    strata: Integers | None
     group: str
+    sources: tuple[Path, ...]
     log: Log
 
 
@@ -73,12 +82,21 @@ def sample_column(samples: pd.DataFrame, name: str) -> pd.Series:
     return samples[find_column(samples.columns, name)]
 
 
-def covariate_frame(samples: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
-    columns = {name: as_covariate(sample_column(samples, name)) for name in names}
-    return pd.DataFrame(columns, index=samples.index)
+def covariate_frame(
+    samples: pd.DataFrame, names: Iterable[str], categorical: Sequence[str] = ()
+) -> pd.DataFrame:
+    """A batch, plate or site is a category even when it is numbered."""
+
+    def read(name: str) -> pd.Series:
+        column = sample_column(samples, name)
+        if name in categorical or _NAMES_A_CATEGORY.fullmatch(label_key(name)):
+            return column.map(label_key).astype(object).where(column != "")
+        return as_covariate(column)
+
+    return pd.DataFrame({name: read(name) for name in names}, index=samples.index)
 
 
-def select(cohort: Cohort, selection: Selection, adjust: Sequence[str]) -> StudyData:
+def select(cohort: Cohort, selection: Analysis) -> StudyData:
     log = Log(notes=list(cohort.notes))
     groups = _groups(cohort.samples, selection, log)
     kept = has_label(groups, selection.case + selection.control)
@@ -96,11 +114,24 @@ def select(cohort: Cohort, selection: Selection, adjust: Sequence[str]) -> Study
         raise InputError("The exclusions leave a group empty. Check --exclude-samples.")
 
     values = _features(cohort.values.loc[ids], is_case, selection.exclude_features, log)
-    covariates = _covariates(samples, adjust, log)
-    data = to_matrix(pd.concat([values, covariates], axis=1), adjust)
-    matrix = Matrix(data.values, data.covariates, _subjects(samples, selection.subject))
-    annotations = cohort.annotations.loc[values.columns]
-    return StudyData(matrix, is_case, values.columns, samples, annotations, str(groups.name), log)
+    covariates = _covariates(samples, selection, log)
+    adjusted = covariate_arrays(covariates[list(selection.adjust)])
+    matrix = Matrix(
+        to_matrix(values).values, adjusted, subject_numbers_of(samples, selection.subject)
+    )
+    grouping = [name for name in (selection.batch, selection.site) if name]
+    return StudyData(
+        matrix=matrix,
+        is_case=is_case,
+        features=values.columns,
+        samples=samples,
+        annotations=cohort.annotations.loc[values.columns],
+        covariates=covariates,
+        strata=covariates.groupby(grouping).ngroup().to_numpy() if grouping else None,
+        group=str(groups.name),
+        sources=cohort.sources,
+        log=log,
+    )
 
 
 def _groups(samples: pd.DataFrame, selection: Selection, log: Log) -> pd.Series:
@@ -158,16 +189,19 @@ def named_features(features: pd.Index, path: Path, log: Log) -> Mask:
     return features.isin(names) | features.str.casefold().isin(loose.str.casefold())
 
 
-def _covariates(samples: pd.DataFrame, names: Sequence[str], log: Log) -> pd.DataFrame:
-    covariates = covariate_frame(samples, names)
+def _covariates(samples: pd.DataFrame, selection: Analysis, log: Log) -> pd.DataFrame:
+    grouping = [name for name in (selection.batch, selection.site) if name]
+    covariates = covariate_frame(samples, (*selection.adjust, *selection.covariate), grouping)
+    for name in grouping:
+        covariates[name] = _complete(samples, name)
     for name, column in covariates.items():
+        if sample_column(samples, name).name == sample_column(samples, selection.group or "").name:
+            raise InputError(f"{name!r} holds the groups, so it cannot be a covariate too.")
         if column.dtype != np.float64 and column.nunique() > len(column) / 2:
-            raise InputError(
-                f"Cannot adjust for {name!r}: nearly every sample has its own category."
-            )
+            raise InputError(f"Cannot use {name!r}: nearly every sample has its own category.")
         if column.isna().all():
-            raise InputError(f"Cannot adjust for {name!r}: it is empty for these samples.")
-        if column.isna().any():
+            raise InputError(f"Cannot use {name!r}: it is empty for these samples.")
+        if column.isna().any() and name in selection.adjust:
             log.warnings.append(
                 f"{name!r} is missing for {listing(column.index[column.isna()])}, "
                 "which are adjusted as if it were average."
@@ -175,13 +209,15 @@ def _covariates(samples: pd.DataFrame, names: Sequence[str], log: Log) -> pd.Dat
     return covariates
 
 
-def _subjects(samples: pd.DataFrame, name: str | None) -> np.ndarray | None:
-    if name is None:
-        return None
-    subjects = sample_column(samples, name).map(label_key)
-    if (subjects == "").any():
+def _complete(samples: pd.DataFrame, name: str) -> pd.Series:
+    labels = sample_column(samples, name).map(label_key).astype(object)
+    if (labels == "").any():
         raise InputError(
-            f"Column {name!r} names no subject for {listing(samples.index[subjects == ''])}. "
+            f"Column {name!r} is empty for {listing(samples.index[labels == ''])}. "
             "Fill it in, or leave those samples out."
         )
-    return subject_numbers(subjects.to_numpy(), len(subjects))
+    return labels
+
+
+def subject_numbers_of(samples: pd.DataFrame, name: str | None) -> Integers | None:
+    return subject_numbers(_complete(samples, name).to_numpy(), len(samples)) if name else None

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -36,13 +37,17 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     table = table.rename(columns=defused)
     for name in table.select_dtypes(exclude=["number", "bool"]):
         table[name] = table[name].map(defused)
-    path.parent.mkdir(exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     table.to_csv(path, index=False, lineterminator="\n")
 
 
+def write_json(content: dict[str, Any], path: Path) -> None:
+    text = json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False)
+    path.write_text(text + "\n", encoding="utf-8")
+
+
 def write_results(results: Results, folder: Path) -> None:
-    text = json.dumps(results.summary, indent=2, ensure_ascii=False, allow_nan=False)
-    (folder / "summary.json").write_text(text + "\n", encoding="utf-8")
+    write_json(results.summary, folder / "summary.json")
     for name, table in results.tables.items():
         write_csv(table, folder / ("" if name in _MAIN_TABLES else "tables") / f"{name}.csv")
 

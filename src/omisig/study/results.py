@@ -39,14 +39,14 @@ def performance_table(results: Iterable[Performance]) -> pd.DataFrame:
 
 
 def shared_summary(
-    data: StudyData, plan: Plan, settings: Analysis, sources: Iterable[Path], own: dict[str, Any]
+    data: StudyData, plan: Plan, settings: Analysis, own: dict[str, Any]
 ) -> dict[str, Any]:
     """A command's `own` findings, with the counts, settings, versions and input hashes."""
     cases, controls = count_subjects(plan.is_case, plan.subjects)
     left_out = data.log.table().query("kind == 'sample'")["reason"].value_counts()
     libraries = ("numpy", "scipy", "scikit-learn", "numba", "pandas")
     versions = {"omisig": __version__, "python": platform.python_version()}
-    inputs = dict.fromkeys(path.resolve() for path in (*sources, *settings.input_files))
+    inputs = dict.fromkeys(path.resolve() for path in (*data.sources, *settings.input_files))
     return {
         "cases": cases,
         "controls": controls,

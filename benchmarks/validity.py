@@ -1,0 +1,78 @@
+"""Do the interval, the p-value and the stable markers keep their promises? On simulated cohorts.
+
+Usage: validity.py [coverage | null] [cohorts]
+"""
+
+import sys
+
+import numpy as np
+from common import print_table, simulated
+from joblib import Parallel, delayed
+from sklearn.metrics import roc_auc_score
+
+import omisig
+from omisig.biology.markers import signature_of
+
+
+def cover(seed, effect):
+    X, y = simulated(seed, 21 + 1500, 97 + 1500, effect=effect)
+    ours = np.r_[:97, 1597:1618]
+    result = omisig.evaluate(X.iloc[ours], y[ours], permutations=0, random_state=seed, jobs=1)
+    model = omisig.SignatureClassifier(random_state=seed).fit(X.iloc[ours], y[ours])
+    new, truth = X.drop(X.index[ours]), np.delete(y, ours)
+    probability = model.predict_proba(new)[:, 1]
+    weights = np.where(truth, 21, 97)
+    gap = np.average(probability - truth, weights=weights)
+    return roc_auc_score(truth, probability), result.auc, *result.auc_interval, gap
+
+
+def coverage(n_cohorts):
+    rows = []
+    for number, effect in enumerate((0, 0.6, 0.95)):
+        seeds = range(1000 * number, 1000 * number + n_cohorts)
+        found = Parallel(-1)(delayed(cover)(seed, effect) for seed in seeds)
+        true, estimate, low, high, gap = np.transpose(found)
+        errors = np.sort(estimate - true)
+        inside = int(np.ceil(0.95 * n_cohorts))
+        narrowest = (errors[inside - 1 :] - errors[: n_cohorts - inside + 1]).min()
+        rows.append(
+            {
+                "True AUC": true.mean(),
+                "Estimate": estimate.mean(),
+                "Coverage": np.mean((low <= true) & (true <= high)),
+                "Mean width": np.mean(high - low),
+                "Narrowest fixed width": narrowest,
+                "Ratio": np.mean(high - low) / narrowest,
+                "Mean probability less share of cases": gap.mean(),
+            }
+        )
+    print_table(rows)
+
+
+def null_run(seed, repeated, confounded):
+    design = {"samples_per_subject": 2 if repeated else 1, "storage_gap": 40 * confounded}
+    cohort = omisig.simulate_cohort(97, 21, 0, 0, effect=0, random_state=seed, **design)
+    X, y = cohort.values, (cohort.samples["group"] == "depressed").to_numpy()
+    options = {"subjects": cohort.samples["subject"] if repeated else None, "random_state": seed}
+    if confounded:
+        X, options["adjust"] = X.assign(days=cohort.samples["storage_days"]), ["days"]
+    result = omisig.evaluate(X, y, permutations=19, folds=5, repeats=1, jobs=1, **options)
+    no_marker = not signature_of(X, y, **options).markers["stable"].any()
+    return result.auc, result.permutation_p <= 0.05, no_marker
+
+
+def null(n_cohorts):
+    rows = []
+    for number, (repeated, confounded) in enumerate(np.ndindex(2, 2)):
+        seeds = range(1000 * number, 1000 * number + n_cohorts)
+        found = Parallel(-1)(delayed(null_run)(seed, repeated, confounded) for seed in seeds)
+        design = {"Samples per subject": 1 + repeated, "Adjusted confounder": bool(confounded)}
+        names = ("AUC", "p <= 0.05", "No stable marker")
+        rows.append(design | dict(zip(names, np.mean(found, axis=0), strict=True)))
+    print_table(rows)
+
+
+if __name__ == "__main__":
+    size = int(sys.argv[2]) if len(sys.argv) > 2 else 200
+    for name in sys.argv[1:2] or ("coverage", "null"):
+        globals()[name](size)
