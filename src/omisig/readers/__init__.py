@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 
 from omisig.cohort import Cohort
 from omisig.readers.columns import find_column
@@ -10,8 +11,11 @@ from omisig.readers.design import with_design
 from omisig.readers.formats import choose_format
 from omisig.readers.names import read_names
 from omisig.readers.request import ORIENTATIONS, Request
-from omisig.readers.sheets import join_annotations, join_samples, side_tables
+from omisig.readers.sheets import join_annotations, join_samples
+from omisig.readers.side_files import annotation_tables, sample_tables
 from omisig.readers.source import FilePath, Source
+from omisig.readers.vendors.cls import is_cls, with_classes
+from omisig.readers.vendors.isatab import assignment_file
 
 __all__ = ["as_covariate", "find_column", "read_cohort", "read_names"]
 
@@ -32,11 +36,12 @@ def read_cohort(
     """Read a table of measurements, with its sample sheet and feature annotations if given.
 
     Args:
-        table: A CSV, TSV or xlsx file, gzipped or not.
+        table: A CSV, TSV, xlsx or Parquet table or a vendor's export, gzipped or not. Files that
+            belong with it, such as a GCT file's CLS, are found in its folder.
         samples: A sample sheet, joined by id. The table's order of samples is kept.
         annotations: A table about the features, joined by name.
         format: The table's format. By default it is recognised.
-        sheet: The worksheet that holds the table. By default, the largest.
+        sheet: The worksheet that holds the table. By default, the largest. In h5ad, a layer.
         orientation: "auto", "samples-in-rows" or "samples-in-columns".
         id_column: The column of sample ids, in the table or the sample sheet. When samples are
             in columns: the row of sample ids, or the column of feature names.
@@ -47,7 +52,7 @@ def read_cohort(
     Raises:
         InputError: The files cannot be read as they are. The message names the place and the fix.
     """
-    source = Source(table)
+    source = Source(assignment_file(Path(table)))
     sample_source, annotation_source = (
         None if path is None else Source(path) for path in (samples, annotations)
     )
@@ -58,20 +63,27 @@ def read_cohort(
         sample_columns=_as_names(sample_columns),
         feature_columns=_as_names(feature_columns),
         expected_features=_as_names(expected_features),
-        sample_sheets=side_tables(sample_source, source, sheet) if sample_source else (),
-        annotation_sheets=side_tables(annotation_source, source, sheet)
+        sample_sheets=sample_tables(sample_source, source, sheet) if sample_source else (),
+        annotation_sheets=annotation_tables(annotation_source, source, sheet)
         if annotation_source
         else (),
+        side_files=tuple(filter(None, (sample_source, annotation_source))),
     )
-    chosen = choose_format(source, format)
+    chosen = choose_format(source, request, format)
     cohort = chosen.read(source, request)
-    if sample_source:
+    if sample_source and is_cls(sample_source):
+        cohort = with_classes(cohort, sample_source)
+    if request.sample_sheets:
         cohort = join_samples(cohort, request)
-    if annotation_source:
+    if request.annotation_sheets:
         cohort = join_annotations(cohort, request)
-    paths = [opened.path for opened in (source, sample_source, annotation_source) if opened]
-    sources = tuple(dict.fromkeys([*paths, *cohort.sources]))
-    return replace(with_design(cohort), format=chosen.name, sources=sources)
+    paths = [opened.path for opened in (source, *request.side_files)]
+    return replace(
+        with_design(cohort),
+        format=chosen.name,
+        notes=tuple(dict.fromkeys(cohort.notes)),
+        sources=tuple(dict.fromkeys([*paths, *cohort.sources])),
+    )
 
 
 def _as_names(names: Iterable[str]) -> tuple[str, ...]:

@@ -23,8 +23,12 @@ def assemble(
     sample_fields: Fields = (),
     feature_fields: Fields = (),
     notes: Iterable[str] = (),
+    undetected: np.ndarray | None = None,
 ) -> Cohort:
-    """`block` is samples by features. A field is a name and a text for each sample or feature."""
+    """`block` is samples by features. A field is a name and a text for each sample or feature.
+
+    `undetected` marks cells that the format flags as below detection, whatever they hold.
+    """
     check_cohort(block.name, *block.shape)
     if 0 in block.shape:
         raise InputError(
@@ -38,9 +42,11 @@ def assemble(
     notes = [*notes, *notes_on_names(feature_names)]
 
     below = block.kinds == BELOW_DETECTION
+    if undetected is not None:
+        below |= undetected
     if below.any():
         # Among negative values zero is an ordinary level, and cannot stand for "not detected".
-        signed = bool((values < 0).any())
+        signed = bool((values[~below] < 0).any())
         values[below] = np.nan if signed else 0.0
         reading = "missing, because the table has negative values" if signed else "0, not detected"
         notes.append(f"{below.sum():,} cell(s) below detection were read as {reading}.")

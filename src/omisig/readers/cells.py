@@ -24,7 +24,7 @@ _MISSING = (
     r"|not (available|applicable|measured|determined)"
     r"|#(n/a|nv|div/0!|value!|wert!|ref!|num!|zahl!|name\?|null!|spill!|calc!)"
 )
-_LIMIT = r"(l?lo[dq]|m?dl|ql|detection( limit)?|limit of (detection|quantification))"
+_LIMIT = r"(l?lo[dq]|m?dl|ql|threshold|detection( limit)?|limit of (detection|quantification))"
 _BELOW_DETECTION = (
     rf"(<=?|≤|below) *({_LIMIT}.*|{_LOCAL})|l?lo[dq]|b(dl|ld|lq|ql|lod|loq)|b\.d\.(l\.)?"
     r"|n[./]? ?[df]\.?|not (detected|found)|undetected|no peak"

@@ -51,7 +51,7 @@ def as_covariate(column: pd.Series) -> pd.Series:
     elif 2 * is_number(kinds).sum() >= len(rows) and not _is_two_labels(text, kinds):
         require_all(is_number(kinds) & (kinds != INFINITE), "finite numbers")
         if (kinds == LOCAL_NUMBER).any():
-            values[rows] = read_local_numbers(text, "", place)
+            values[rows] = read_local_numbers(text, "", "", place)
     else:
         # Among categories, "none" is an answer: no medication, say.
         present |= np.array([fold(cell) == "none" for cell in cells], bool)

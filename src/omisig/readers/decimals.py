@@ -15,18 +15,21 @@ _POINT_IS_DECIMAL = r"[^.]*\.[^.,]*|[^.]*,[^.]*,[^.]*"
 _COMMA_IS_DECIMAL = r"[^,]*,[^.,]*|[^,]*\.[^,]*\.[^,]*"
 
 
-def read_local_numbers(text: pa.Array, separator: str, place: Callable[[int], str]) -> np.ndarray:
+def read_local_numbers(
+    text: pa.Array, separator: str, decimal: str, place: Callable[[int], str]
+) -> np.ndarray:
     """Convert cells that all hold numbers, with one decimal mark for all of them.
 
-    `separator` is the one between the file's cells, if any. `place` names a cell for a message.
+    `separator` is the one between the file's cells, if any. `decimal` is the format's mark, if it
+    has one, and settles what the numbers leave open. `place` names a cell for a message.
     """
-    if _decimal_mark(text, separator, place) == ",":
+    if _decimal_mark(text, separator, decimal, place) == ",":
         text = pc.replace_substring(pc.replace_substring(text, ".", ""), ",", ".")
     text = pc.replace_substring_regex(text, f"[,{GROUP_SPACES}]", "")
     return to_floats(pc.replace_substring(text, "−", "-"))
 
 
-def _decimal_mark(text: pa.Array, separator: str, place: Callable[[int], str]) -> str:
+def _decimal_mark(text: pa.Array, separator: str, decimal: str, place: Callable[[int], str]) -> str:
     def quote(cells: np.ndarray) -> str:
         first = int(cells.argmax())
         return f"{place(first)} holds {text[first].as_py()!r}"
@@ -48,6 +51,8 @@ def _decimal_mark(text: pa.Array, separator: str, place: Callable[[int], str]) -
         return ","
     if points.any() or not unclear.any():
         return "."
+    if decimal:
+        return decimal
 
     # A mark that only ever precedes three digits is a decimal mark if every number but zero has
     # it, or if some thousands go without it.

@@ -10,8 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from omisig.errors import InputError
-from omisig.readers.grid import Grid, Page
+from omisig.readers.grid import Grid
 from omisig.readers.limits import check_grid
+from omisig.readers.page import Page
 
 # Stands between cells once quoting is resolved. Text that contains it is refused as binary.
 _BOUNDARY = "\0"

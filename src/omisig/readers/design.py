@@ -1,6 +1,5 @@
 """Settle which sample columns describe the study's design, and what each injection is."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
@@ -16,16 +15,14 @@ from omisig.readers.vocabulary import (
     GROUP_NAMES,
     INJECTION_TYPE,
     ORDER_NAMES,
+    ORIGINAL_ID,
     PERSON_ID,
     SAMPLE_FIELD,
     is_named,
     named,
+    unwrapped,
 )
 
-# ISA-Tab and GNPS wrap a column's own name.
-_WRAPPING = re.compile(
-    r"^(factor value|characteristics|parameter value|comment) ?\[|\]$|^attribute_", re.IGNORECASE
-)
 _YES_OR_NO = {"0", "1", "yes", "no", "y", "n", "true", "false"}
 
 
@@ -43,8 +40,11 @@ def with_design(cohort: Cohort) -> Cohort:
         group = first(_repeats, samples.columns[0])
     roles = _roles(cohort, group)
 
+    def of_study_samples(cells: pd.Series) -> pd.Series:
+        return cells[roles[cells.index] == SAMPLE]
+
     def names_subjects(cells: pd.Series) -> bool:
-        cells = cells[roles[cells.index] == SAMPLE]
+        cells = of_study_samples(cells)
         copies_group = group is not None and np.array_equal(
             pd.factorize(cells)[0], pd.factorize(samples[group][cells.index])[0]
         )
@@ -52,8 +52,8 @@ def with_design(cohort: Cohort) -> Cohort:
 
     design = Design(
         group=group,
-        subject=first(names_subjects, declared.subject, PERSON_ID),
-        batch=first(_repeats, declared.batch, *BATCH_NAMES),
+        subject=first(names_subjects, declared.subject, PERSON_ID, ORIGINAL_ID),
+        batch=first(lambda cells: _repeats(of_study_samples(cells)), declared.batch, *BATCH_NAMES),
         order=first(_counts_injections, declared.order, *ORDER_NAMES),
     )
     return replace(cohort, design=design, roles=roles)
@@ -63,7 +63,7 @@ def _columns(samples: pd.DataFrame, given: str | None, *patterns: str) -> Iterat
     """The given column, in the sample sheet's spelling, and then those with a fitting name."""
     names = samples.columns.tolist()
     yield from samples.columns[positions_named(names, [given] if given else [])]
-    bare = [_WRAPPING.sub("", name) for name in names]
+    bare = unwrapped(names)
     for pattern in patterns:
         yield from samples.columns[named(bare, pattern)]
 

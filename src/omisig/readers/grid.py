@@ -8,27 +8,11 @@ import numpy as np
 import pyarrow as pa
 
 from omisig.errors import InputError
-from omisig.readers.cells import INFINITE, LOCAL_NUMBER, WORD, classify, is_number, stripped
+from omisig.readers.cells import INFINITE, LOCAL_NUMBER, WORD, is_number
 from omisig.readers.decimals import read_local_numbers
+from omisig.readers.page import Page
 
 Selection = slice | Sequence[int] | np.ndarray
-
-
-@dataclass(frozen=True, eq=False)
-class Page:
-    """All cells of a file or worksheet, row after row, padded to one width."""
-
-    name: str
-    cells: pa.StringArray  # as `terminate` stores them
-    width: int
-    written_widths: np.ndarray  # cells in each row before padding
-    separator: str  # "" in a workbook
-
-    @cached_property
-    def classified(self) -> tuple[np.ndarray, np.ndarray]:
-        kinds, values = classify(self.cells, self.width)
-        shape = len(self.written_widths), self.width
-        return kinds.reshape(shape), values.reshape(shape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,9 +47,13 @@ class Grid:
             self, page_rows=self.page_rows[rows], page_columns=self.page_columns[columns]
         )
 
+    def spelled(self, *, decimal: str = "", missing_words: str = "") -> "Grid":
+        """The same cells, with what their format says of decimals and of words for no value."""
+        return replace(self, page=replace(self.page, decimal=decimal, missing_words=missing_words))
+
     def row(self, index: int) -> list[str]:
         """One row as stripped text."""
-        return self[[index], :]._text().to_pylist()
+        return self[[index], :].text().to_pylist()
 
     def column(self, index: int) -> list[str]:
         return self.T.row(index)
@@ -74,6 +62,11 @@ class Grid:
     def kinds(self) -> np.ndarray:
         """What each cell holds, as the constants of `cells`."""
         return self._select(self.page.classified[0])
+
+    @property
+    def plain_numbers(self) -> np.ndarray:
+        """The value of each NUMBER, and NaN for every other kind."""
+        return self._select(self.page.classified[1])
 
     def address(self, row: int, column: int) -> str:
         """Where a cell stands in the file, counting from one."""
@@ -94,13 +87,16 @@ class Grid:
                 f"{features[column]!r} of sample {samples[row]!r}"
             )
 
-        values = self._select(self.page.classified[1]).copy(order="K")
+        values = self.plain_numbers.copy(order="K")
         # Between semicolons, even a plain 1.234 may be a thousand-odd.
         if self.page.separator == ";" or (self.kinds == LOCAL_NUMBER).any():
             numeric = is_number(self.kinds) & (self.kinds != INFINITE)
             positions = np.flatnonzero(numeric)
             values[numeric] = read_local_numbers(
-                self._text().take(positions), self.page.separator, lambda i: place(positions[i])
+                self.text().take(positions),
+                self.page.separator,
+                self.page.decimal,
+                lambda i: place(positions[i]),
             )
         unusable = (self.kinds == WORD) | (self.kinds == INFINITE)
         unusable |= np.isinf(values)
@@ -119,10 +115,11 @@ class Grid:
         selected = array[_as_slice(self.page_rows)][:, _as_slice(self.page_columns)]
         return selected.T if self.transposed else selected
 
-    def _text(self) -> pa.Array:
+    def text(self) -> pa.Array:
+        """All cells as stripped text, row after row."""
         positions = self.page_rows[:, None] * self.page.width + self.page_columns
         positions = positions.T if self.transposed else positions
-        return stripped(self.page.cells.take(positions.ravel()))
+        return self.page.text(positions.ravel())
 
 
 def _as_slice(positions: np.ndarray) -> slice | np.ndarray:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from omisig.readers.source import Source
 from omisig.readers.table import Table
 
 SAMPLES_IN_ROWS, SAMPLES_IN_COLUMNS = "samples-in-rows", "samples-in-columns"
@@ -20,3 +21,4 @@ class Request:
     expected_features: tuple[str, ...] = ()
     sample_sheets: tuple[Table, ...] = ()
     annotation_sheets: tuple[Table, ...] = ()
+    side_files: tuple[Source, ...] = ()

@@ -1,8 +1,8 @@
 """Join a sample sheet or feature annotations to a cohort, by id."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -13,11 +13,13 @@ from omisig.readers.assemble import text_frame
 from omisig.readers.columns import fold, positions_named
 from omisig.readers.names import numbered_repeats
 from omisig.readers.request import Request
-from omisig.readers.source import Source
-from omisig.readers.table import Table, find_table
-from omisig.readers.vocabulary import ANY_ID, FEATURE_ID, SAMPLE_ID, named
+from omisig.readers.table import Table
+from omisig.readers.vocabulary import ANY_ID, FEATURE_ID, ORIGINAL_ID, SAMPLE_ID, named
 
 _KEYS_TRIED = 200
+_FILE_ENDING = re.compile(
+    r"(\.(mzml|mzxml|mzdata|cdf|raw|wiff|cel)(\.gz)?)?( peak (area|height))?$"
+)
 
 
 @dataclass(frozen=True)
@@ -26,32 +28,19 @@ class Key:
 
     table: Table
     column: int
-    overlap: int
-
-
-def side_tables(source: Source, main: Source, main_sheet: str | None) -> tuple[Table, ...]:
-    """The tables of a side file, which may be the workbook that holds the measurements."""
-    grids, tables = source.grids(), []
-    if source.path.resolve() == main.path.resolve():
-        grids = [grid for grid in grids if grid.name != main.grid(main_sheet).name]
-        if not grids:
-            raise InputError(f"{source.name} is the table itself. Give it only once.")
-    for grid in grids:
-        with suppress(InputError):  # a workbook may also have empty sheets, or sheets of prose
-            tables.append(find_table(grid))
-    return tuple(tables) or (find_table(grids[0] if grids else source.grid()),)
+    overlap: int = 0
 
 
 def best_key(tables: Iterable[Table], labels: Iterable[str], name: str | None = None) -> Key | None:
     """The column with most of the labels in it, among those called `name` if there are any."""
-    wanted = {fold(label) for label in labels if label}
+    wanted = {_bare(label) for label in labels if label}
     best, best_rank = None, (0, False, False)
     for table in tables:
         chosen = positions_named(table.header, [name] if name else [])
         is_sample_id = named(table.header, SAMPLE_ID)
         is_id = named(table.header, f"{ANY_ID}|{FEATURE_ID}")
         for column in chosen or range(min(len(table.header), _KEYS_TRIED)):
-            overlap = len(wanted.intersection(map(fold, set(table.body.column(column)))))
+            overlap = len(wanted.intersection(map(_bare, set(table.body.column(column)))))
             rank = overlap, bool(is_sample_id[column]), bool(is_id[column])
             if overlap and rank > best_rank:
                 best, best_rank = Key(table, column, overlap), rank
@@ -69,8 +58,11 @@ def join_samples(cohort: Cohort, request: Request) -> Cohort:
             "both files, or pass --id-column or --orientation."
         )
     sheet = key.table
-    keys = _respelled(sheet.body.column(key.column), ids)
+    keys = respelled(sheet.body.column(key.column), ids)
     counts = Counter(keys)
+    # Repeated injections share their sample's row, unless the sheet lists them apart.
+    originals = cohort.samples.get(ORIGINAL_ID, ids)
+    ids = [own if own in counts else original for own, original in zip(ids, originals, strict=True)]
     if repeats := [sample for sample in ids if counts[sample] > 1]:
         raise InputError(
             f"{sheet.name} has several rows for {listing(repeats)} in column "
@@ -83,7 +75,7 @@ def join_samples(cohort: Cohort, request: Request) -> Cohort:
         notes.append(f"{len(extra):,} id(s) of {sheet.name} are not measured: {listing(extra)}.")
 
     keep_key = key.column in positions_named(sheet.header, request.sample_columns)
-    joined = _aligned(key, keys, cohort.values.index, keep_key)
+    joined = _aligned(key, keys, pd.Index(ids, dtype=str), keep_key).set_axis(cohort.values.index)
     samples = cohort.samples.copy()
     own_names = {fold(name): name for name in samples.columns}
     relied_on = {fold(name) for name in request.sample_columns}
@@ -107,7 +99,7 @@ def join_annotations(cohort: Cohort, request: Request) -> Cohort:
         )
         return replace(cohort, notes=(*cohort.notes, note))
     # Repeated names pair up in their order.
-    keys = _respelled(numbered_repeats(key.table.body.column(key.column)), features.tolist())
+    keys = respelled(numbered_repeats(key.table.body.column(key.column)), features.tolist())
     joined = _aligned(key, keys, features, keep_key=False)
     own = cohort.annotations.drop(columns=joined.columns, errors="ignore")
     notes = list(key.table.notes)
@@ -119,13 +111,19 @@ def join_annotations(cohort: Cohort, request: Request) -> Cohort:
     return replace(cohort, annotations=annotations, notes=(*cohort.notes, *notes))
 
 
-def _respelled(keys: Sequence[str], labels: Sequence[str]) -> list[str]:
-    """Spell keys as the labels that they differ from only in case, where that is unambiguous."""
+def _bare(label: str) -> str:
+    """Sheets name a raw file with or without its ending."""
+    folded = fold(label)
+    return _FILE_ENDING.sub("", folded) if "." in folded or " peak " in folded else folded
+
+
+def respelled(keys: Sequence[str], labels: Sequence[str]) -> list[str]:
+    """Spell keys as the labels that they differ from only in case or file ending, if unambiguous."""
     unmatched = set(labels).difference(keys)
-    counts = Counter(map(fold, unmatched))
-    spelling = {fold(label): label for label in unmatched if counts[fold(label)] == 1}
+    counts = Counter(map(_bare, unmatched))
+    spelling = {_bare(label): label for label in unmatched if counts[_bare(label)] == 1}
     exact = set(labels)
-    return [key if key in exact else spelling.get(fold(key), key) for key in keys]
+    return [key if key in exact else spelling.get(_bare(key), key) for key in keys]
 
 
 def _aligned(key: Key, keys: list[str], index: pd.Index, keep_key: bool) -> pd.DataFrame:

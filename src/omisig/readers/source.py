@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import re
 import zlib
 from functools import cached_property
 from os import PathLike
@@ -13,10 +14,12 @@ from omisig.readers.columns import find_column
 from omisig.readers.delimited import split_text
 from omisig.readers.grid import Grid
 from omisig.readers.limits import MAX_BYTES, check_limit, check_unpacked
+from omisig.readers.parquet import PARQUET, parquet_page
 from omisig.readers.workbook import Workbook
 
 FilePath = str | PathLike[str]
 _GZIP, _ZIP, _OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_OPENING_BYTES = 1 << 14
 
 
 class Source:
@@ -65,6 +68,16 @@ class Source:
             text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         return text if text.endswith(b"\n") else text + b"\n"
 
+    def opens_with(self, pattern: bytes) -> bool:
+        """Whether one of the first lines starts with the pattern, which is how formats sign files."""
+        opening = self.content[:_OPENING_BYTES].removeprefix(codecs.BOM_UTF8)
+        return bool(re.search(rb'(?:\A|[\r\n])[ "]*(?:' + pattern + rb")", opening))
+
+    def section(self, start: int, end: int) -> Grid:
+        """The whole lines of `text` between two offsets. Rows keep their numbers in the file."""
+        lines_above = b"\n" * self.text.count(b"\n", 0, start)
+        return split_text(self.name, lines_above + (self.text[start:end] or b"\n"), "\t")
+
     def grid(self, sheet: str | None = None, separator: str | None = None) -> Grid:
         """The cells of a text file or a worksheet: by default the largest visible one."""
         if (sheet, separator) not in self._grids:
@@ -80,6 +93,8 @@ class Source:
         if not self.workbook:
             if sheet is not None:
                 raise InputError(f"{self.name} is no workbook, so leave out --sheet.")
+            if self.content.startswith(PARQUET):
+                return Grid.of(parquet_page(self.name, self.content))
             return split_text(self.name, self.text, separator)
         if sheet is not None:
             return self.workbook.grid(

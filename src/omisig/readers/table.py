@@ -1,6 +1,7 @@
 """Find the table in a grid: its header and its body, without titles, footnotes or gaps."""
 
 import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,8 +9,11 @@ import numpy as np
 from omisig.errors import InputError, listing
 from omisig.readers.cells import EMPTY, count, is_number
 from omisig.readers.grid import Grid
-from omisig.readers.vocabulary import ANY_ID, FEATURE_ID, is_named
+from omisig.readers.limits import check_grid
+from omisig.readers.page import page_of_rows
+from omisig.readers.vocabulary import ANY_ID, FEATURE_ID, is_named, named
 
+Field = tuple[str, list[str]]  # a column's name and its cells
 _FOOTNOTE = re.compile(r"[#*†‡]|(notes?|source|end)\b|.*: |(\S+ ){3}", re.IGNORECASE)
 
 
@@ -22,6 +26,26 @@ class Table:
     @property
     def name(self) -> str:
         return self.body.name
+
+    def find(self, pattern: str) -> int | None:
+        """The first column with one of the pattern's names."""
+        return next(iter(np.flatnonzero(named(self.header, pattern)).tolist()), None)
+
+    def cells(self, pattern: str) -> list[str]:
+        """The cells of that column, or empty ones if there is none."""
+        column = self.find(pattern)
+        return [""] * self.body.shape[0] if column is None else self.body.column(column)
+
+    def fields(self, columns: Iterable[int]) -> list[Field]:
+        return [(self.header[column], self.body.column(column)) for column in columns]
+
+
+def table_of_records(name: str, records: Sequence[Mapping[str, str]]) -> Table:
+    """A row for each record, and a column for each key that any of them has."""
+    header = list(dict.fromkeys(key for record in records for key in record))
+    check_grid(name, len(records), len(header))
+    rows = [[record.get(key, "") for key in header] for record in records]
+    return Table(header, Grid.of(page_of_rows(name, rows)))
 
 
 def find_table(grid: Grid) -> Table:

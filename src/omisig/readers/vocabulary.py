@@ -4,6 +4,7 @@ Each pattern must match a whole name, so that BMI1, ID2, AGER or "Blood group an
 features. Case is ignored, and a space stands for any punctuation or none.
 """
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,6 +12,9 @@ import pyarrow as pa
 
 from omisig.readers.cells import matches
 
+_WRAPPING = re.compile(
+    r"^(factor value|characteristics|parameter value|comment) ?\[|\]$|^attribute_", re.IGNORECASE
+)
 _MARK = r"[-\s_./:,()]"
 _BREAK = f"{_MARK}+"
 _UNIT = r"( (\(.*\)|\[.*\]))?"
@@ -42,9 +46,12 @@ UNITS = r"|units?"
 GROUP_NAMES = (
     r"(sample |study |treatment |disease )?(class|label|group)( name| label)?",
     r"condition|diagnosis|dx|disease( state| status)?|phenotype|case control|treatment|status",
+    "factors?|sample description",
 )
 BATCH_NAMES = (rf"(analytical |run |ms )?batch( {_NUMBERED})?", rf"run day|plate( {_NUMBERED})?")
 ORDER_NAMES = (r"(injection|inj|run|acquisition|analysis|analytical) (order|sequence)", "order")
+# The column that keeps a sample's id when its repeated injections are numbered.
+ORIGINAL_ID = "original id"
 INJECTION_TYPE = r"(sample|file|injection|run|qc) (type|role)"
 
 _SCORES = (
@@ -89,10 +96,17 @@ FEATURE_FIELD = "|".join(
 )
 
 
-def named(labels: Sequence[str], pattern: str) -> np.ndarray:
+def named(labels: Sequence[str] | pa.Array, pattern: str) -> np.ndarray:
     """Which labels are one of the pattern's words, with or without a unit in brackets."""
     spelled = f"({pattern}){_UNIT}\\.?".replace(" ?", " ").replace(" ", f"{_MARK}*")
-    return matches(pa.array(labels, pa.string()), spelled)
+    return matches(
+        labels if isinstance(labels, pa.Array) else pa.array(labels, pa.string()), spelled
+    )
+
+
+def unwrapped(names: Sequence[str]) -> list[str]:
+    """Column names without what ISA-Tab and GNPS wrap them in."""
+    return [_WRAPPING.sub("", name) for name in names]
 
 
 def is_named(label: str, pattern: str) -> bool:

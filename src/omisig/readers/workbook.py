@@ -3,30 +3,25 @@
 import datetime
 import io
 import re
+import warnings
 import zipfile
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, closing
+from dataclasses import replace
 
 import numpy as np
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from omisig.errors import InputError
-from omisig.readers.cells import terminate
-from omisig.readers.grid import Grid, Page
+from omisig.readers.damage import reporting_damage
+from omisig.readers.grid import Grid
 from omisig.readers.limits import check_grid, check_unpacked
+from omisig.readers.page import page_of_rows
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?r="([A-Z]{1,9})(\d{1,12})"[^>/]*>')
-# The last four are how zipfile reports bad offsets, unknown methods and passwords.
-_DAMAGE = (
-    *(CalamineError, zipfile.BadZipFile, zlib.error, EOFError),
-    *(OSError, ValueError, NotImplementedError, RuntimeError),
-)
 
 
 class Workbook:
     def __init__(self, name: str, content: bytes) -> None:
-        self.name = name
+        self.name, self._content = name, content
         with self._reporting_damage():
             _check_size(name, content)
             self._book = CalamineWorkbook.from_filelike(io.BytesIO(content))
@@ -38,21 +33,32 @@ class Workbook:
         with self._reporting_damage():
             cells = self._book.get_sheet_by_name(sheet, load_merged_cells=False)
             rows = cells.to_python(skip_empty_area=False)
-        width = len(rows[0]) if rows else 0
-        text = terminate(_as_text(cell) for row in rows for cell in row)
         name = f"{self.name}, sheet {sheet!r}" if len(self.sheets) > 1 else self.name
-        return Grid.of(Page(name, text, width, np.full(len(rows), width), separator=""))
+        page = page_of_rows(name, [[_as_text(cell) for cell in row] for row in rows])
+        return Grid.of(replace(page, sheet=sheet))
 
-    @contextmanager
-    def _reporting_damage(self) -> Iterator[None]:
-        try:
-            yield
-        except InputError:
-            raise
-        except _DAMAGE as error:
-            raise InputError(
-                f"{self.name} is damaged or is no xlsx workbook. Save it again as xlsx or CSV."
-            ) from error
+    def filled_with(self, grid: Grid, colours: set[str]) -> np.ndarray:
+        """Which cells of an upright grid have one of the colours, written as RRGGBB."""
+        import openpyxl
+
+        shape = int(grid.page_rows.max()) + 1, int(grid.page_columns.max()) + 1
+        filled = np.zeros(shape, bool)
+        # Its warnings are about styles and extensions that it would lose on saving.
+        with self._reporting_damage(), warnings.catch_warnings(action="ignore"):
+            book = openpyxl.load_workbook(
+                io.BytesIO(self._content), read_only=True, keep_links=False
+            )
+            with closing(book):
+                rows = book[grid.page.sheet].iter_rows(max_row=shape[0], max_col=shape[1])
+                for row, cells in enumerate(rows):
+                    fills = (getattr(cell.fill, "fgColor", None) for cell in cells)
+                    filled[row] = [
+                        str(getattr(f, "rgb", ""))[-6:].upper() in colours for f in fills
+                    ]
+        return filled[np.ix_(grid.page_rows, grid.page_columns)]
+
+    def _reporting_damage(self) -> AbstractContextManager[None]:
+        return reporting_damage(self.name, "xlsx workbook", "Save it again as xlsx or CSV.")
 
 
 def _check_size(name: str, content: bytes) -> None:
