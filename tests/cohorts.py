@@ -1,6 +1,9 @@
 """Small simulated cohorts for the tests."""
 
+import json
+
 import numpy as np
+import pandas as pd
 
 from omisig import simulate_cohort
 from omisig.cli import main
@@ -33,3 +36,16 @@ def write_study(folder, cohort):
 
 
 QUICK = ["--folds", 3, "--repeats", 1, "--permutations", 0]
+
+
+def run_study(folder, cohort, *options, permutations=0):
+    """Runs quickly on the cohort, and returns the summary and the tables."""
+    options = (*write_study(folder, cohort), *QUICK[:-1], permutations, *options)
+    assert omisig("run", *options, "--out", folder / "out") == 0
+    return read_results(folder / "out")
+
+
+def read_results(folder):
+    paths = [*folder.glob("*.csv"), *folder.glob("tables/*.csv")]
+    summary = json.loads((folder / "summary.json").read_text(encoding="utf-8"))
+    return summary, {path.stem: pd.read_csv(path) for path in paths}

@@ -18,6 +18,8 @@ ESTIMATORS = [
     omisig.ConfounderCorrection(),
     omisig.Standardiser(),
     omisig.HalfMinImputer(),
+    omisig.Normaliser(),
+    omisig.Normaliser("quantile"),
     omisig.MeanImputer(),
     omisig.KNNFeatureImputer(),
     omisig.EMImputer(),

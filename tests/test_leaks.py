@@ -20,9 +20,16 @@ RECIPES = [
     {"model": "efsf"},
     {"model": "efsf", "imputer": "halfmin", "selector": "stability", "adjust_on": "controls"},
     {"model": "efsf", "imputer": "em", "modules": "hierarchical", "member": "svm", "keep": "auto"},
-    {"model": "efsf", "imputer": "svd", "modules": "none", "selector": "t", "vote": "weighted"},
+    {
+        "model": "efsf",
+        "normalise": "quantile",
+        "imputer": "svd",
+        "modules": "none",
+        "selector": "t",
+        "vote": "weighted",
+    },
     *({"model": name} for name in get_args(Model) if name != "efsf"),
-    {"model": "efsf", "imputer": "sparse", "keep": "all", "replace": True},
+    {"model": "efsf", "normalise": "pqn", "imputer": "sparse", "keep": "all", "replace": True},
 ]
 COMMON = {"adjust": ["storage_days", "site"], "n_members": 5, "n_trees": 20}
 

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from cohorts import QUICK, omisig, two_groups, write_study
+from cohorts import omisig, run_study, two_groups
 from scipy import stats
 from scipy.special import logit
 from sklearn import metrics
@@ -67,18 +67,11 @@ def test_clinical_figures_on_a_worked_example():
     )
 
 
-def run(folder, cohort, *options, permutations=0):
-    options = (*QUICK[:-1], permutations, *options)
-    assert omisig("run", *write_study(folder, cohort), *options, "--out", folder / "out") == 0
-    tables = {path.stem: pd.read_csv(path) for path in (folder / "out").rglob("*.csv")}
-    return json.loads((folder / "out" / "summary.json").read_text(encoding="utf-8")), tables
-
-
 def test_a_batch_that_is_the_group_reaches_the_headline(tmp_path, capsys):
     cohort, _, y = two_groups(effect=0)
     cohort.samples["run"] = np.where(y, 3, 1 + np.arange(45) % 2)
     cohort.values.loc[y] *= 3
-    summary, tables = run(
+    summary, tables = run_study(
         tmp_path, cohort, "--batch", "run", "--covariate", "storage_days", permutations=19
     )
     assert summary["auc"] > 0.95
@@ -94,7 +87,7 @@ def test_a_batch_that_is_the_group_reaches_the_headline(tmp_path, capsys):
 def test_uneven_missingness_is_flagged(tmp_path):
     cohort, _, y = two_groups(effect=0)
     cohort.values.iloc[np.flatnonzero(y)[:12], :6] = np.nan
-    warnings = " ".join(run(tmp_path, cohort)[0]["warnings"])
+    warnings = " ".join(run_study(tmp_path, cohort)[0]["warnings"])
     assert "6 features are missing or zero more often" in warnings
     assert "share of values missing" in warnings
 
@@ -117,7 +110,12 @@ def study(tmp_path_factory):
         "--prevalence",
         0.05,
     ]
-    return folder, *run(folder, training, *options), cohort.values[~ours], cohort.samples[~ours]
+    return (
+        folder,
+        *run_study(folder, training, *options),
+        cohort.values[~ours],
+        cohort.samples[~ours],
+    )
 
 
 def test_rivals_baselines_and_sites_are_reported(study):

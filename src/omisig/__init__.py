@@ -18,6 +18,7 @@ _EXPORTS = {
         "HalfMinImputer",
         "KNNFeatureImputer",
         "MeanImputer",
+        "Normaliser",
         "SVDImputer",
         "ScaleTransform",
         "Standardiser",

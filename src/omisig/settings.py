@@ -21,6 +21,7 @@ Model = Literal[
     "consensus", "efsf", "sparse", "ridge", "elastic-net", "plsda", "svm-linear", "svm-rbf", "panel"
 ]
 Scale = Literal["auto", "raw", "counts", "signed", "none"]
+Normalisation = Literal["auto", "none", "pqn", "median", "quantile", "library"]
 AdjustOn = Literal["all", "controls"]
 Imputer = Literal["halfmin", "knn", "em", "svd", "sparse", "mean"]
 Linkage = Literal["single", "complete", "average"]
@@ -42,6 +43,14 @@ def checked(kind: Any, value: Any, name: str) -> Any:
         return _adapter(kind).validate_python(value)
     except ValidationError as error:
         raise InputError(f"{name} cannot be {value!r}: {error.errors()[0]['msg']}.") from None
+
+
+def one_each(kind: Any, value: Any, n_tables: int, name: str) -> list[Any]:
+    """An option that is given once for all tables, or once for each."""
+    values = list(value) if isinstance(value, list | tuple) else [value]
+    if len(values) not in (1, n_tables):
+        raise InputError(f"Give {name} once, or once for each of the {n_tables} tables.")
+    return [checked(kind, one, name) for one in values] * (n_tables // len(values))
 
 
 def default_effort(n_samples: int, n_features: int) -> dict[str, int]:
@@ -128,7 +137,11 @@ class Labels(Reading):
     control: tuple[str, ...] = ()
     """The label of the controls. May repeat, to pool labels."""
     subject: str | None = None
-    """The column that says whose sample it is, if subjects were measured more than once."""
+    """The column that says whose sample it is. Unset: one that the files declare. Or none."""
+    batch: str | None = None
+    """The column of batches, which labels are permuted within. Unset: a declared one. Or none."""
+    order: str | None = None
+    """The column of the injection order. Unset: one that the files declare."""
 
 
 class Scoring(Labels):
@@ -145,8 +158,12 @@ class Selection(Labels):
     """The table of measurements."""
     covariate: tuple[str, ...] = ()
     """A column to test against the group and to use in a baseline, without adjusting. May repeat."""
-    batch: str | None = None
-    """The column of batches. It is tested against the group, and labels are permuted within it."""
+    correct_drift: bool = True
+    """Correct drift and batch levels from pooled QC injections, if there are any."""
+    max_qc_variation: Annotated[float, Field(ge=0)] = 0.3
+    """Drop features whose relative SD in the QC injections is higher. 0 keeps all."""
+    blank_ratio: Annotated[float, Field(ge=0)] = 3
+    """Drop features whose mean is below this multiple of their level in the blanks. 0 keeps all."""
     site: str | None = None
     """The column of sites. As for batch, and each site is also left out in turn."""
     exclude_samples: tuple[str, ...] = ()
@@ -158,8 +175,10 @@ class Selection(Labels):
 class Preparation(Options):
     """The steps that come before every model."""
 
-    scale: Scale = "auto"
+    scale: tuple[Scale, ...] = ("auto",)
     """What the values are: raw intensities, counts, raw with negatives, or fit to use."""
+    normalise: tuple[Normalisation, ...] = ("auto",)
+    """How samples are brought to one level. Auto is library for counts, and otherwise none."""
     max_missing: Share = 0.8
     """Drop features that are missing in a larger share of the training samples."""
     adjust: tuple[str, ...] = ()
@@ -217,7 +236,15 @@ class Analysis(Validation, Recipe, Selection):
 
     @property
     def named_columns(self) -> list[str]:
-        named = (self.group, self.subject, self.batch, self.site, *self.adjust, *self.covariate)
+        named = (
+            self.group,
+            self.subject,
+            self.batch,
+            self.order,
+            self.site,
+            *self.adjust,
+            *self.covariate,
+        )
         return [name for name in named if name]
 
 

@@ -73,14 +73,14 @@ def find_signature(
     module_values = learn_steps(pipeline.steps, data, is_case)
     ensemble.set_params(member="svm").learn(module_values, is_case)  # Only its ranks are used.
     # Tests take the covariates as terms, so they start from the data before the correction.
-    logged = apply_steps(pipeline.split_after(FeatureFilter)[0], data)
+    logged = apply_steps(pipeline.uncorrected_steps, data)
     kept = pd.Index(pipeline.require(FeatureFilter).output_names(names.to_numpy()))
     contrast = plan_contrast(
         logged if pipeline.find(ConfounderCorrection) else _bare(logged), is_case
     )
     markers = effects(contrast, logged.values).set_index(kept)
-    on_log2 = pipeline.require(ScaleTransform).scale_ != "none"
-    markers.insert(4, "fold_change", np.exp2(markers["difference"]) if on_log2 else np.nan)
+    on_log2 = pipeline.require(ScaleTransform).feature_scales(logged) != "none"
+    markers.insert(4, "fold_change", np.exp2(markers["difference"].where(on_log2)))
 
     module_step = pipeline.modules
     weights = module_step.membership() if module_step else sparse.eye_array(len(kept), format="csr")
@@ -88,7 +88,8 @@ def find_signature(
     modules = _module_ranks(ensemble, module_values, is_case).set_index(pd.Index(module_names))
     modules.insert(0, "size", np.diff(weights.indptr))
     module_effects = effects(plan_contrast(_bare(module_values), is_case), module_values.values)
-    modules["effect_size"] = module_effects["effect_size"].to_numpy()
+    for column in ("effect_size", "p_value", "q_value"):
+        modules[column] = module_effects[column].to_numpy()
 
     # A feature answers for the module it loads on most; one in no module stands alone.
     loads = abs(weights)

@@ -87,8 +87,19 @@ def show_prediction(summary: dict[str, Any], out: Path) -> None:
 
 def show_inspection(found: dict[str, Any]) -> None:
     for name in ("format", "samples", "features", "missing", "zeros", "scale"):
-        say(f"{name.capitalize():<10}{found[name]}")
+        say(
+            f"{name.capitalize():<13}{found[name] if found[name] is not None else 'as the format has it'}"
+        )
+    say(
+        "Injections   "
+        + ", ".join(f"{count} {role}" for role, count in found["injections"].items())
+    )
+    for name, column in found["design"].items():
+        if column:
+            say(f"{name.capitalize():<13}column {column!r}")
+    say("Sample data, never used as features:")
     for name, counts in found["columns"].items():
         labels = ", ".join(f"{label or '(empty)'} ({count})" for label, count in counts.items())
-        say(f"Column {name!r}: {labels if len(counts) <= 12 else listing(counts, 3)}")
+        say(f"  {name}: {labels if len(counts) <= 12 else listing(counts, 3)}")
     show_messages(found["notes"])
+    say(f"To start, fill in the labels:\n  {found['command']}")

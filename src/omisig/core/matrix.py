@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -22,6 +21,10 @@ class Matrix:
     """The SD that each feature has been divided by, once standardised."""
     blocks: Mask | None = None
     """Blocks by features: which table each feature came from, if there were several."""
+    background: Floats | None = None
+    """The mean that each raw feature must exceed to be kept; infinite if it failed quality control."""
+    scales: tuple[str, ...] = ()
+    """Each block's original scale, once brought to log2."""
     _memo: dict[str, tuple[object, Any]] = field(default_factory=dict, init=False, repr=False)
 
     def take(self, rows: Integers) -> "Matrix":
@@ -33,28 +36,44 @@ class Matrix:
         )
 
     def select(self, columns: Integers) -> "Matrix":
-        spread = None if self.spread is None else self.spread[columns]
-        blocks = None if self.blocks is None else self.blocks[:, columns]
-        return replace(self, values=np.take(self.values, columns, 1), spread=spread, blocks=blocks)
+        names = ("values", "spread", "blocks", "background")
+        known = [name for name in names if getattr(self, name) is not None]
+        taken: dict[str, Any] = {name: np.take(getattr(self, name), columns, -1) for name in known}
+        return replace(self, **taken)
+
+    @property
+    def block_columns(self) -> list[Any]:
+        """An index into the features for each block."""
+        return [slice(None)] if self.blocks is None else list(map(np.flatnonzero, self.blocks))
+
+    @property
+    def block_numbers(self) -> Integers:
+        """Each feature's block."""
+        return (
+            np.zeros(self.values.shape[1], int)
+            if self.blocks is None
+            else self.blocks.argmax(axis=0)
+        )
+
+    def block(self, columns: Any) -> "Matrix":
+        return self if self.blocks is None else replace(self.select(columns), blocks=None)
 
     @property
     def presence(self) -> Mask:
         """Samples by blocks: who has any value in the block."""
         observed = ~np.isnan(self.values)
-        blocks: Any = [slice(None)] if self.blocks is None else self.blocks
-        return np.column_stack([observed[:, block].any(axis=1) for block in blocks])
+        return np.column_stack([observed[:, block].any(axis=1) for block in self.block_columns])
 
     def by_block(self) -> list[tuple[Integers, "Matrix"]]:
         """For each block, the samples that have it and their values in it."""
         if self.blocks is None:
             return [(np.arange(len(self.values)), self)]
 
-        def split(blocks: Mask) -> list[tuple[Integers, Matrix]]:
-            parts = [replace(self.select(np.flatnonzero(block)), blocks=None) for block in blocks]
-            rows = map(np.flatnonzero, self.presence.T)
-            return [(some, part.take(some)) for some, part in zip(rows, parts, strict=True)]
+        def split() -> list[tuple[Integers, Matrix]]:
+            parts = zip(map(np.flatnonzero, self.presence.T), self.block_columns, strict=True)
+            return [(rows, self.block(columns).take(rows)) for rows, columns in parts]
 
-        return self.remember("blocks", partial(split, self.blocks))
+        return self.remember("blocks", split)
 
     def with_values(self, values: Floats) -> "Matrix":
         """The same samples and features, with other values."""
@@ -62,7 +81,7 @@ class Matrix:
 
     def with_features(self, values: Floats) -> "Matrix":
         """The same samples, described by other features."""
-        return replace(self, values=values, spread=None, blocks=None)
+        return replace(self, values=values, spread=None, blocks=None, background=None)
 
     def remember(self, slot: str, compute: Callable[[], T], key: object = None) -> T:
         """Share work between the grid cells and permutations that use this matrix.

@@ -6,6 +6,7 @@ from omisig.preprocessing.filters import FeatureFilter
 from omisig.preprocessing.half_min import HalfMinImputer
 from omisig.preprocessing.knn import KNNFeatureImputer
 from omisig.preprocessing.mean import MeanImputer
+from omisig.preprocessing.normalise import Normaliser
 from omisig.preprocessing.scale import ScaleTransform
 from omisig.preprocessing.standardise import Standardiser
 from omisig.preprocessing.svd import SVDImputer
@@ -17,6 +18,7 @@ __all__ = [
     "HalfMinImputer",
     "KNNFeatureImputer",
     "MeanImputer",
+    "Normaliser",
     "SVDImputer",
     "ScaleTransform",
     "Standardiser",

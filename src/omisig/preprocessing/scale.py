@@ -1,12 +1,15 @@
 """Recognise the scale of a table and bring it to log2."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 
 from omisig.core.arrays import Floats, Mask
 from omisig.core.estimator import Step
 from omisig.core.jit import kernel
 from omisig.core.matrix import Matrix
-from omisig.settings import Scale, checked
+from omisig.settings import Scale, one_each
 
 # No logarithm of a measurement is this large, in any base in use.
 _LARGEST_LOG = 60
@@ -68,28 +71,47 @@ class ScaleTransform(Step):
         "none": unchanged. "auto" decides from the training samples and stores `scale_`.
     """
 
-    def __init__(self, scale: Scale = "auto") -> None:
+    def __init__(self, scale: Scale | Sequence[Scale] = "auto") -> None:
         self.scale = scale
 
     def learn(self, data: Matrix, is_case: Mask) -> None:
-        scale = checked(Scale, self.scale, "scale")
-        self.scale_ = detect_scale(data) if scale == "auto" else scale
-        if self.scale_ == "raw":
-            lowest = data.summary.minimum
-            if lowest.min() <= 0:
-                lowest = np.where(data.values > 0, data.values, np.inf).min(axis=0)
-            self.not_detected_ = np.where(np.isfinite(lowest), lowest / 2, 1.0)
-        elif self.scale_ == "signed":
-            negatives = data.values[data.values < 0]
-            self.noise_ = float(-np.median(negatives)) if len(negatives) else 1.0
+        self.scales_: list[str] = []
+        # For raw features, the value that stands for not detected; for signed ones, c.
+        self.floor_ = np.ones(data.values.shape[1])
+        asked = one_each(Scale, self.scale, len(data.block_columns), "scale")
+        for scale, columns in zip(asked, data.block_columns, strict=True):
+            block = data.block(columns)
+            self.scales_.append(detect_scale(block) if scale == "auto" else scale)
+            if self.scales_[-1] == "raw":
+                lowest = block.summary.minimum
+                if (lowest <= 0).any():
+                    lowest = np.where(block.values > 0, block.values, np.inf).min(axis=0)
+                self.floor_[columns] = np.where(np.isfinite(lowest), lowest / 2, 1.0)
+            elif self.scales_[-1] == "signed" and (block.values < 0).any():
+                self.floor_[columns] = -np.median(block.values[block.values < 0])
+
+    @property
+    def scale_(self) -> str:
+        return ", ".join(self.scales_)
+
+    def feature_scales(self, data: Matrix) -> np.ndarray:
+        return np.array(self.scales_)[data.block_numbers]
 
     def apply(self, data: Matrix) -> Matrix:
-        values = data.values
-        if self.scale_ == "raw":
-            return data.with_values(np.log2(np.where(values <= 0, self.not_detected_, values)))
-        if self.scale_ == "counts":
-            return data.with_values(np.log2(np.maximum(values, 0) + 1))
-        if self.scale_ == "signed":
-            logs = np.arcsinh(values / self.noise_) / np.log(2) + np.log2(self.noise_ / 2)
-            return data.with_values(logs)
-        return data
+        if data.blocks is None:
+            logs = _to_log2(data.values, self.scales_[0], self.floor_)
+        else:
+            logs = np.empty_like(data.values)
+            for scale, columns in zip(self.scales_, data.block_columns, strict=True):
+                logs[:, columns] = _to_log2(data.values[:, columns], scale, self.floor_[columns])
+        return replace(data, values=logs, scales=tuple(self.scales_))
+
+
+def _to_log2(values: Floats, scale: str, floor: Floats) -> Floats:
+    if scale == "raw":
+        return np.log2(np.where(values <= 0, floor, values))
+    if scale == "counts":
+        return np.log2(np.maximum(values, 0) + 1)
+    if scale == "signed":
+        return np.arcsinh(values / floor) / np.log(2) + np.log2(floor / 2)
+    return values

@@ -23,6 +23,7 @@ from omisig.settings import (
     Linkage,
     Model,
     ModuleKind,
+    Normalisation,
     Recipe,
     Scale,
     Selector,
@@ -56,6 +57,8 @@ class SignatureClassifier(Learner):
     """
 
     allows_missing = True
+    qc_reference_: Floats
+    """Set by `omisig run` after a drift correction: each feature's log level in the pooled QCs."""
     labels_: dict[str, Any]
     """Set by `omisig run`: the group column, and the lists of case and control labels."""
 
@@ -63,7 +66,8 @@ class SignatureClassifier(Learner):
         self,
         model: Model | None = None,
         *,
-        scale: Scale | None = None,
+        scale: Scale | Sequence[Scale] | None = None,
+        normalise: Normalisation | Sequence[Normalisation] | None = None,
         max_missing: float | None = None,
         adjust: Sequence[str] | None = None,
         adjust_on: AdjustOn | None = None,
@@ -83,6 +87,7 @@ class SignatureClassifier(Learner):
     ) -> None:
         self.model = model
         self.scale = scale
+        self.normalise = normalise
         self.max_missing = max_missing
         self.adjust = adjust
         self.adjust_on = adjust_on
@@ -156,7 +161,7 @@ class SignatureClassifier(Learner):
         preparation, rest = self.pipeline_.split_after(Standardiser)
         data = apply_steps(preparation, raw)
         distances = deviations(data) / self.typical_deviation_
-        check_scale(raw, self.pipeline_.require(ScaleTransform).scale_, distances)
+        check_scale(raw, self.pipeline_.require(ScaleTransform).feature_scales(raw), distances)
         correction = self.pipeline_.find(ConfounderCorrection)
         if correction and (unknown := correction.design_.unknown_in(raw.covariates)):
             message = f"Missing or new values of {listing(unknown)} were adjusted as if average."

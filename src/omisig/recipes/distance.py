@@ -5,20 +5,21 @@ import numpy as np
 from omisig.core.arrays import Floats
 from omisig.core.matrix import Matrix
 from omisig.errors import InputError
+from omisig.preprocessing.normalise import row_medians
 
 # With fewer values than this, a far-out table may just be a few ill patients.
 _ENOUGH_VALUES = 20
 
 
-def check_scale(raw: Matrix, scale: str, distances: Floats) -> None:
+def check_scale(raw: Matrix, scales: np.ndarray, distances: Floats) -> None:
     """Refuse a table that is plainly not on the training table's scale."""
     n_values, known = np.isfinite(raw.values).sum(), distances[distances == distances]
     if n_values < _ENOUGH_VALUES or not len(known):
         return
     # A few samples can lie further out than a whole cohort before the scale is to blame.
     if np.median(known) > 5 + 5 / len(known):
-        evidence = f"lie {np.median(known):.0f} times as far from the training means as the training samples do"
-    elif scale in ("raw", "counts") and (raw.values < 0).sum() > 0.15 * n_values:
+        evidence = f"lie {np.median(known):.0f} times as far from the training means as is typical"
+    elif (raw.values[:, np.isin(scales, ["raw", "counts"])] < 0).sum() > 0.15 * n_values:
         evidence = "have many negative values, and the model takes raw ones"
     else:
         return
@@ -30,9 +31,7 @@ def check_scale(raw: Matrix, scale: str, distances: Floats) -> None:
 
 def deviations(standardised: Matrix) -> Floats:
     """Each sample's median distance from the training means, in SDs. NaN for an empty sample."""
-    ordered = np.sort(np.abs(standardised.values), axis=1)
-    observed = np.count_nonzero(ordered == ordered, axis=1)
-    return ordered[np.arange(len(ordered)), np.maximum(observed - 1, 0) // 2]
+    return row_medians(np.abs(standardised.values))
 
 
 def typical_and_limit(training: Floats) -> tuple[float, float]:

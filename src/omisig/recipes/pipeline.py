@@ -34,6 +34,7 @@ from omisig.preprocessing import (
     HalfMinImputer,
     KNNFeatureImputer,
     MeanImputer,
+    Normaliser,
     ScaleTransform,
     Standardiser,
     SVDImputer,
@@ -94,6 +95,11 @@ class Pipeline:
     def require(self, kind: type[S]) -> S:
         return next(step for step in self.steps if isinstance(step, kind))
 
+    @property
+    def uncorrected_steps(self) -> list[Step]:
+        """Those that lead to filtered, normalised logs."""
+        return self.split_after(Normaliser)[0]
+
     def split_after(self, kind: type[Step]) -> tuple[list[Step], list[Step]]:
         """The steps up to and including the first of this kind, and the rest."""
         cut = self.steps.index(self.require(kind)) + 1
@@ -106,7 +112,9 @@ def build(recipe: Recipe, seed: int | None) -> Pipeline:
     imputer_seed, module_seed, learner_seed = map(
         int, np.random.SeedSequence(seed).generate_state(3)
     )
-    steps: list[Step] = [ScaleTransform(recipe.scale), FeatureFilter(recipe.max_missing)]
+    steps: list[Step] = [FeatureFilter(recipe.max_missing), ScaleTransform(recipe.scale)]
+    # Normalising needs every feature, and a panel is measured without the others.
+    steps.append(Normaliser("none" if recipe.model == "panel" else recipe.normalise))
     if recipe.adjust:
         steps.append(ConfounderCorrection(recipe.adjust, recipe.adjust_on))
     steps.append(Standardiser())

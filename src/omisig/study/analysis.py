@@ -21,6 +21,7 @@ from omisig.study.data import StudyData
 from omisig.study.fitting import fit_model
 from omisig.study.models import evaluate_models, leave_one_site_out
 from omisig.study.panel import find_panel
+from omisig.study.quality import describe_quality
 from omisig.study.results import Results, figures, shared_summary
 
 
@@ -51,6 +52,7 @@ def analyse(
     evaluation, prevalence = models.headline, study.prevalence or float(is_case.mean())
     calibrated = (is_case, evaluation.repeat_probabilities, plan.weights)
     predictions = {"group": data.samples[data.group], "probability": evaluation.probabilities}
+    tables |= describe_quality(data, model, signature)
     tables |= {
         "predictions": pd.DataFrame(predictions).reset_index(),
         "markers": signature.markers,

@@ -3,38 +3,29 @@
 import difflib
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
-from omisig.cohort import Cohort
-from omisig.core.arrays import Integers, Mask
+from omisig.cohort import SAMPLE, Cohort
+from omisig.core.arrays import Floats, Integers, Mask
 from omisig.core.estimator import covariate_arrays, subject_numbers, to_matrix
 from omisig.core.matrix import Matrix
 from omisig.errors import InputError, listing
 from omisig.readers import as_covariate, find_column, read_cohort, read_names
-from omisig.settings import Analysis, Reading, Selection
+from omisig.settings import Analysis, Labels, Reading, Selection
+from omisig.study.duplicates import merged_subjects, near_duplicates
+from omisig.study.injections import Injections, assess_injections
+from omisig.study.log import Log
 from omisig.study.rules import has_label, label_key, matches_rule
 
+Design = TypeVar("Design", bound=Labels)
 _NAMES_A_CATEGORY = re.compile(
     r"(\w+[ _.-])?(batch|plate|site|cent(re|er))([ _.-]?(id|no|nr|number))?"
 )
-
-
-@dataclass
-class Log:
-    exclusions: list[tuple[str, str, str]] = field(default_factory=list)
-    """Whether a sample or a feature, its name, and the reason."""
-    notes: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-
-    def exclude(self, kind: str, names: Iterable[str], reason: str) -> None:
-        self.exclusions += [(kind, name, reason) for name in names]
-
-    def table(self) -> pd.DataFrame:
-        return pd.DataFrame(self.exclusions, columns=["kind", "name", "reason"])
 
 
 @dataclass(frozen=True)
@@ -49,7 +40,11 @@ class StudyData:
     covariates: pd.DataFrame
     """Every covariate, also those not adjusted for. Batches and sites are categories."""
     strata: Integers | None
+    batch: str | None
     group: str
+    group_names: np.ndarray
+    """For each sample, the words for its side of the contrast."""
+    qc_reference: pd.Series | None
     sources: tuple[Path, ...]
     log: Log
 
@@ -96,29 +91,71 @@ def covariate_frame(
     return pd.DataFrame({name: read(name) for name in names}, index=samples.index)
 
 
+def with_declared_design(settings: Design, cohort: Cohort) -> Design:
+    """Take the subject and the batch from the files, unless the user has named them."""
+    declared = {"subject": cohort.design.subject, "batch": None}
+    if cohort.design.batch:
+        batches = cohort.samples.loc[cohort.roles == SAMPLE, cohort.design.batch]
+        if (batches != "").all() and 1 < batches.nunique() <= len(batches) / 6:
+            declared["batch"] = cohort.design.batch
+    group = label_key(settings.group or "")
+    return settings.with_defaults(
+        {key: name for key, name in declared.items() if name and label_key(name) != group}
+    )
+
+
+def switched_off(settings: Design) -> Design:
+    """ "none" as the subject or the batch means that there is none."""
+    names = [name for name in ("subject", "batch") if getattr(settings, name) == "none"]
+    return settings.model_copy(update=dict.fromkeys(names))
+
+
 def select(cohort: Cohort, selection: Analysis) -> StudyData:
-    log = Log(notes=list(cohort.notes))
-    groups = _groups(cohort.samples, selection, log)
+    log, selection = (
+        Log(notes=list(cohort.notes)),
+        switched_off(with_declared_design(selection, cohort)),
+    )
+    injections = assess_injections(cohort, selection, selection.correct_drift, log)
+    for role, ids in cohort.roles.groupby(cohort.roles).groups.items():
+        if role != SAMPLE:
+            log.exclude("sample", ids, f"{role} injection")
+    study_rows = cohort.samples[cohort.roles == SAMPLE]
+    groups = _groups(study_rows, selection, log)
     kept = has_label(groups, selection.case + selection.control)
     for rule in selection.exclude_samples:
-        matching = kept & matches_rule(cohort.samples, rule)
+        matching = kept & matches_rule(study_rows, rule)
         log.exclude("sample", groups.index[matching], f"rule {rule}")
         if not matching.any():
             log.notes.append(f"The rule {rule} matches no case or control.")
         kept = kept & ~matching
-    empty = kept & cohort.values.isna().all(axis=1).to_numpy()
+    empty = kept & cohort.values.isna().all(axis=1)[study_rows.index].to_numpy()
     log.exclude("sample", groups.index[empty], "no measured value")
     ids = groups.index[kept & ~empty].sort_values()
     samples, is_case = cohort.samples.loc[ids], has_label(groups[ids], selection.case)
     if is_case.all() or not is_case.any():
         raise InputError("The exclusions leave a group empty. Check --exclude-samples.")
 
-    values = _features(cohort.values.loc[ids], is_case, selection.exclude_features, log)
+    values = _features(injections.values.loc[ids], is_case, selection.exclude_features, log)
     covariates = _covariates(samples, selection, log)
     adjusted = covariate_arrays(covariates[list(selection.adjust)])
+    background = _background(injections, selection, log)
     matrix = Matrix(
-        to_matrix(values).values, adjusted, subject_numbers_of(samples, selection.subject)
+        to_matrix(values).values,
+        adjusted,
+        subject_numbers_of(samples, selection.subject),
+        background=None
+        if background is None
+        else background[cohort.values.columns.isin(values.columns)],
     )
+    if selection.subject:
+        log.notes.append(f"Samples with the same {selection.subject!r} were kept in one fold.")
+    if len(pairs := near_duplicates(matrix)):
+        matrix = replace(matrix, subjects=merged_subjects(matrix, pairs))
+        log.warnings.append(
+            f"These pairs are near duplicates, and were each treated as one subject: "
+            f"{listing(' ~ '.join(ids[pair]) for pair in pairs)}. If subjects were measured more "
+            "than once, name their column with --subject."
+        )
     grouping = [name for name in (selection.batch, selection.site) if name]
     return StudyData(
         matrix=matrix,
@@ -128,10 +165,25 @@ def select(cohort: Cohort, selection: Analysis) -> StudyData:
         annotations=cohort.annotations.loc[values.columns],
         covariates=covariates,
         strata=covariates.groupby(grouping).ngroup().to_numpy() if grouping else None,
+        batch=selection.batch or selection.site,
         group=str(groups.name),
+        group_names=np.where(is_case, " or ".join(selection.case), " or ".join(selection.control)),
+        qc_reference=injections.reference,
         sources=cohort.sources,
         log=log,
     )
+
+
+def _background(injections: Injections, selection: Analysis, log: Log) -> Floats | None:
+    noisy = injections.variation > (selection.max_qc_variation or np.inf)
+    if noisy.mean() > 0.9:
+        log.warnings.append(
+            "Nearly every feature varies too much in the QC injections, so they are probably not "
+            "one pooled sample. They were not used to filter features."
+        )
+        noisy[:] = False
+    background = np.where(noisy, np.inf, selection.blank_ratio * injections.blank)
+    return background if background.any() else None
 
 
 def _groups(samples: pd.DataFrame, selection: Selection, log: Log) -> pd.Series:
@@ -220,4 +272,10 @@ def _complete(samples: pd.DataFrame, name: str) -> pd.Series:
 
 
 def subject_numbers_of(samples: pd.DataFrame, name: str | None) -> Integers | None:
-    return subject_numbers(_complete(samples, name).to_numpy(), len(samples)) if name else None
+    """A sample whose subject is not given is its own."""
+    if not name:
+        return None
+    subjects = sample_column(samples, name).map(label_key)
+    return subject_numbers(
+        subjects.where(subjects != "", " " + samples.index).to_numpy(), len(samples)
+    )

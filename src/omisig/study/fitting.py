@@ -19,4 +19,6 @@ def fit_model(
     model.n_features_in_ = len(model.feature_names_in_)
     model.classes_ = np.array([" or ".join(study.control), " or ".join(study.case)], dtype=object)
     model.labels_ = {"group": data.group, "case": study.case, "control": study.control}
+    if data.qc_reference is not None:
+        model.qc_reference_ = data.qc_reference[features].to_numpy()
     return model

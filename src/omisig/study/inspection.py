@@ -1,9 +1,12 @@
 """`omisig inspect`: what was understood of a table."""
 
+import shlex
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from omisig.cohort import SAMPLE, Cohort
 from omisig.core.estimator import to_matrix
 from omisig.preprocessing.scale import detect_scale
 from omisig.settings import Reading
@@ -12,7 +15,7 @@ from omisig.study.data import load
 
 def inspect(tables: Sequence[Path], reading: Reading) -> dict[str, Any]:
     cohort = load(tables, reading)
-    data = to_matrix(cohort.values)
+    data, group = to_matrix(cohort.values), _likely_group(cohort)
     return {
         "format": cohort.format,
         "samples": len(cohort.values),
@@ -20,8 +23,29 @@ def inspect(tables: Sequence[Path], reading: Reading) -> dict[str, Any]:
         "missing": cohort.missing,
         "zeros": int((data.values == 0).sum()),
         "scale": detect_scale(data),
+        "injections": cohort.roles.value_counts().to_dict(),
+        "design": asdict(cohort.design) | {"group": group},
         "columns": {
             name: column.value_counts().to_dict() for name, column in cohort.samples.items()
         },
         "notes": list(cohort.notes),
+        "command": _command(tables, reading, group),
     }
+
+
+def _likely_group(cohort: Cohort) -> str | None:
+    samples = cohort.samples[cohort.roles == SAMPLE]
+    few_labels = (
+        name for name, column in samples.items() if 2 <= column[column != ""].nunique() <= 6
+    )
+    return cohort.design.group or next(few_labels, None)
+
+
+def _command(tables: Sequence[Path], reading: Reading, group: str | None) -> str:
+    """The case group is never guessed, so the labels are left for the user."""
+    words = ["omisig", "run", *map(str, tables)]
+    for name, value in reading.model_dump(exclude_defaults=True).items():
+        for one in value if isinstance(value, tuple) else [value]:
+            words += [f"--{name.replace('_', '-')}", str(one)]
+    words += ["--group", group or "COLUMN", "--case", "LABEL", "--control", "LABEL"]
+    return shlex.join([*words, "--out", "results"])

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.special import logit
 
 from omisig.core.arrays import Floats, Integers
+from omisig.core.matrix import Matrix
 from omisig.evaluation.bootstrap import correct_for_choice
 from omisig.evaluation.folds import Plan
 from omisig.evaluation.metrics import performance
@@ -23,7 +24,12 @@ from omisig.study.results import performance_table
 
 NEAR = 0.02
 _SUBSTITUTES, _SUBSTITUTE_CORRELATION = 3, 0.7
-_TERM = {"raw": "log2({})", "counts": "log2({} + 1)", "signed": "glog2({})", "none": "{}"}
+_TERM = {
+    "raw": "log2({})",
+    "counts": "log2({} + 1)",
+    "signed": "log2(({0} + √({0}² + {1:.5g}²)) / 2)",
+    "none": "{}",
+}
 
 
 @dataclass(frozen=True)
@@ -51,12 +57,14 @@ def find_panel(data: StudyData, study: Study, plan: Plan, models: Models) -> Pan
     pipeline = among_all.pipeline_
     assert isinstance(pipeline.learner, PanelModel)
     kept, chosen = pipeline.require(FeatureFilter).kept_, pipeline.learner.chosen_
-    scale = pipeline.require(ScaleTransform).scale_
+    scale = tuple(pipeline.require(ScaleTransform).scales_)
     model = fit_model(data, study, recipe.model_copy(update={"scale": scale}), kept[chosen])
     # Only this calibration has seen how much of the panel's fit is owed to choosing it.
     model.calibration_ = among_all.calibration_
 
-    weights, formula = _formula(model, data.features[kept[chosen]])
+    weights, formula = _formula(
+        model, data.features[kept[chosen]], data.matrix.select(kept[chosen])
+    )
     standardised = apply_steps(pipeline.steps, data.matrix).standardised
     correlations = standardised[:, chosen].T @ standardised / len(standardised)
     correlations[:, chosen] = 0
@@ -72,7 +80,7 @@ def find_panel(data: StudyData, study: Study, plan: Plan, models: Models) -> Pan
     return Panel(model, summary, curve, analytes)
 
 
-def _formula(model: SignatureClassifier, names: pd.Index) -> tuple[pd.Series, str]:
+def _formula(model: SignatureClassifier, names: pd.Index, data: Matrix) -> tuple[pd.Series, str]:
     """The log odds, in terms of the measured values and the covariates."""
     pipeline, learner = model.pipeline_, model.pipeline_.learner
     assert isinstance(learner, PanelModel)
@@ -82,10 +90,8 @@ def _formula(model: SignatureClassifier, names: pd.Index) -> tuple[pd.Series, st
         logit(model.threshold_) + slope * learner.scorer_.intercept - weights @ standardiser.mean_
     )
     scale = pipeline.require(ScaleTransform)
-    terms = [
-        (weight, _TERM[scale.scale_].format(name))
-        for weight, name in zip(weights, names, strict=True)
-    ]
+    parts = zip(weights, scale.feature_scales(data), names, scale.floor_, strict=True)
+    terms = [(weight, _TERM[kind].format(name, floor)) for weight, kind, name, floor in parts]
     if correction := pipeline.find(ConfounderCorrection):
         design = correction.design_
         per_unit = -(correction.slopes_ @ weights) / design.sd
@@ -94,8 +100,6 @@ def _formula(model: SignatureClassifier, names: pd.Index) -> tuple[pd.Series, st
     formula = "".join(
         f" {'−' if weight < 0 else '+'} {abs(weight):.5g} × {term}" for weight, term in terms
     )
-    if scale.scale_ == "signed":
-        formula += f", where glog2(x) = log2((x + √(x² + {scale.noise_:.5g}²)) / 2)"
     return pd.Series(weights, names), f"log odds = {intercept:.5g}{formula}"
 
 

@@ -23,7 +23,16 @@ from omisig.readers.columns import positions_named
 from omisig.recipes import SignatureClassifier
 from omisig.recipes.classifier import PredictionWarning
 from omisig.settings import Scoring
-from omisig.study.data import covariate_frame, load, sample_column, subject_numbers_of
+from omisig.study.data import (
+    covariate_frame,
+    load,
+    sample_column,
+    subject_numbers_of,
+    switched_off,
+    with_declared_design,
+)
+from omisig.study.injections import assess_injections
+from omisig.study.log import Log
 from omisig.study.rules import has_label
 
 
@@ -40,19 +49,41 @@ def predict(model_path: Path, tables: Sequence[Path], scoring: Scoring) -> Predi
     trained = getattr(model, "labels_", {})
     covariates = model.covariate_names
     features = [name for name in model.feature_names_in_ if name not in covariates]
-    named = [*covariates, scoring.group or trained.get("group"), scoring.subject]
+    named = [
+        *covariates,
+        scoring.group or trained.get("group"),
+        scoring.subject,
+        scoring.batch,
+        scoring.order,
+    ]
     cohort = load(tables, scoring, named, features)
-    samples = cohort.samples[cohort.roles == SAMPLE]
+    scoring, log = switched_off(with_declared_design(scoring, cohort)), Log()
+    samples, values = cohort.samples[cohort.roles == SAMPLE], cohort.values
+    if hasattr(model, "qc_reference_"):
+        injections = assess_injections(
+            cohort, scoring, True, log, pd.Series(model.qc_reference_, features)
+        )
+        values = injections.values
+        if injections.reference is None:
+            log.warnings.append(
+                "The training samples were corrected from pooled QC injections, and this table has "
+                "none. Its drift and batch level stay in the predictions."
+            )
     correction = model.pipeline_.find(ConfounderCorrection)
     levels = correction.design_.levels if correction else {}
     known = covariate_frame(
         samples, covariates, [name for name in levels if levels[name] is not None]
     )
-    frame = pd.concat([cohort.values.loc[samples.index], known], axis=1)
+    frame = pd.concat([values.loc[samples.index], known], axis=1)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", PredictionWarning)
         scores, distances = model.scores_and_distances(frame)
-    notes = [*cohort.notes, *(str(warning.message) for warning in caught)]
+    notes = [
+        *cohort.notes,
+        *log.notes,
+        *log.warnings,
+        *(str(warning.message) for warning in caught),
+    ]
     if len(samples) < len(cohort.samples):
         notes.append(
             f"{len(cohort.samples) - len(samples)} QC, blank or standard injections were not scored."

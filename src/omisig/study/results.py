@@ -48,12 +48,12 @@ def shared_summary(
     versions = {"omisig": __version__, "python": platform.python_version()}
     inputs = dict.fromkeys(path.resolve() for path in (*data.sources, *settings.input_files))
     return {
-        "cases": cases,
-        "controls": controls,
+        "cases": int(data.is_case.sum()),
+        "controls": int((~data.is_case).sum()),
         "features": len(data.features),
         **own,
-        "case_samples": int(data.is_case.sum()),
-        "control_samples": int((~data.is_case).sum()),
+        "case_subjects": cases,
+        "control_subjects": controls,
         "samples_left_out": left_out.to_dict(),
         "folds": plan.n_folds,
         "warnings": data.log.warnings,

@@ -1,0 +1,78 @@
+"""What the quality controls and blanks of a run say about its features."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from omisig.cohort import BLANK, QC, SAMPLE, Cohort
+from omisig.core.arrays import Floats, Mask
+from omisig.errors import InputError, listing
+from omisig.preprocessing.drift import FEWEST_FOR_A_LEVEL, correct_drift
+from omisig.readers import as_covariate, find_column
+from omisig.settings import Labels
+from omisig.study.log import Log
+
+
+@dataclass(frozen=True)
+class Injections:
+    values: pd.DataFrame
+    """Corrected for drift and batch, where that is possible and wanted."""
+    reference: pd.Series | None
+    """The controls' log level, if a correction was made."""
+    variation: Floats
+    """Each feature's relative SD in the controls, or NaN."""
+    blank: Floats
+    """Each feature's level in the blanks, or 0."""
+
+
+def pooled_controls(cohort: Cohort) -> Mask:
+    """The QC injections; where they are of several materials, those of the commonest."""
+    is_control = (cohort.roles == QC).to_numpy()
+    for _, column in cohort.samples[is_control].items():
+        counts = column.value_counts()
+        if 1 < len(counts) < len(column) and column.str.contains("qc|pool", case=False).all():
+            return is_control & cohort.samples.index.isin(column.index[column == counts.idxmax()])
+    return is_control
+
+
+def assess_injections(
+    cohort: Cohort, settings: Labels, correct: bool, log: Log, reference: pd.Series | None = None
+) -> Injections:
+    values, is_control = cohort.values.to_numpy(), pooled_controls(cohort)
+    blanks = np.nan_to_num(values[(cohort.roles == BLANK).to_numpy()])
+    blank = np.median(blanks, axis=0).clip(0) if len(blanks) else np.zeros(values.shape[1])
+    unchanged = Injections(cohort.values, None, np.full(values.shape[1], np.nan), blank)
+    if is_control.sum() < FEWEST_FOR_A_LEVEL:
+        return unchanged
+    if (values[is_control] < 0).mean() > 0.01:
+        log.notes.append("The QC injections hold negative values, so they were not used.")
+        return unchanged
+    batch, order = settings.batch or cohort.design.batch, settings.order or cohort.design.order
+    labels = _column(cohort, batch) if batch and correct else pd.Series("", cohort.samples.index)
+    positions = _positions(_column(cohort, order)) if order and correct else None
+    known = None if reference is None else reference.reindex(cohort.values.columns).to_numpy()
+    found = correct_drift(values, is_control, pd.factorize(labels)[0], positions, known)
+    if not correct or (positions is None and labels.nunique() == 1 and reference is None):
+        return Injections(cohort.values, None, found.variation, blank)
+    by = " and ".join(repr(name) for name in (batch, order) if name)
+    log.notes.append(
+        f"Levels were corrected from {is_control.sum()} QC injections{by and ', by ' + by}."
+    )
+    if len(skipped := labels[found.uncorrected & (cohort.roles == SAMPLE)].unique()):
+        log.warnings.append(f"Batch {listing(skipped)} has too few QC injections to be corrected.")
+    corrected = pd.DataFrame(found.values, cohort.values.index, cohort.values.columns)
+    return Injections(
+        corrected, pd.Series(found.reference, corrected.columns), found.variation, blank
+    )
+
+
+def _column(cohort: Cohort, name: str) -> pd.Series:
+    return cohort.samples[find_column(cohort.samples.columns, name)]
+
+
+def _positions(column: pd.Series) -> Floats:
+    positions = as_covariate(column)
+    if positions.dtype != np.float64:
+        raise InputError(f"The injection order {column.name!r} must hold numbers or times.")
+    return positions.to_numpy()
