@@ -10,7 +10,7 @@ from joblib import Parallel, delayed
 
 import omisig
 
-BOUNDS = (0.1, 0.3, 1, 3, 10)
+BOUNDS = (0.05, 0.1, 0.3, 1, 3, 10)
 FALSE_SELECTIONS = (0.1, 0.5, 1)
 
 

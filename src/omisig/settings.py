@@ -30,6 +30,7 @@ Selector = Literal["t", "fisher", "gini", "stability"]
 Member = Literal["forest", "svm"]
 Vote = Literal["majority", "weighted"]
 Preset = Literal["ensemble", "sparse-metabolites", "sparse-genes"]
+Database = Literal["reactome", "wikipathways"]
 Orientation = Literal["auto", "samples-in-rows", "samples-in-columns"]
 
 DEFAULT_FALSE_SELECTIONS = 0.1
@@ -257,6 +258,10 @@ class Study(Analysis):
     """Label permutations, each a full refit; 0 skips the test. Unset: 199, or fewer on a large table."""
     prevalence: Prevalence | None = None
     """The share of cases where the test would be used, for predictive values and net benefit."""
+    pathways: tuple[Annotated[Database | Path, Field(union_mode="left_to_right")], ...] = ()
+    """A GMT file, or reactome or wikipathways once downloaded. May repeat."""
+    synonyms: tuple[Path, ...] = ()
+    """A table of names with their HMDB, KEGG, ChEBI or gene ids. May repeat."""
     false_selections: Annotated[float, Field(gt=0, le=10)] = DEFAULT_FALSE_SELECTIONS
     """The expected number of false selections allowed among the stable markers."""
 

@@ -7,10 +7,11 @@ from omisig.errors import InputError
 from omisig.evaluation.runner import Progress, Runner, silent
 from omisig.model_file import save_model
 from omisig.recipes import resolve
-from omisig.report import write_report
+from omisig.report import Report
 from omisig.settings import Analysis, Comparison, Scoring, Study, default_effort
 from omisig.study import comparison, prediction
 from omisig.study.analysis import analyse
+from omisig.study.archive import read_results
 from omisig.study.contrasts import contrast_columns, contrast_folder, side_by_side, single_studies
 from omisig.study.data import load, select
 from omisig.study.folder import staged, write_csv, write_json, write_results
@@ -25,7 +26,7 @@ def run(
     config: str | Path | None = None,
     progress: Progress = silent,
     **options: Any,
-) -> Results:
+) -> Report:
     """Do what `omisig run` does. `options` are the keys of the study file, and override `config`."""
     study, out = resolve(read_settings(Study, config, _with_tables(options, tables))), Path(out)
     with staged(out, study.input_files) as stage:
@@ -45,7 +46,7 @@ def run(
             _write(one, studies[number] if number else study, stage / folder, out / folder)
             for name, model in models.items():
                 save_model(model, stage / folder / name)
-    return results
+    return Report(**vars(results))
 
 
 def compare(
@@ -54,7 +55,7 @@ def compare(
     config: str | Path | None = None,
     progress: Progress = silent,
     **options: Any,
-) -> Results:
+) -> Report:
     """Do what `omisig compare` does. The arguments are as for `run`; `grid` is a dict of lists."""
     settings = read_settings(Comparison, config, _with_tables(options, tables))
     with staged(Path(out), settings.input_files) as stage:
@@ -64,7 +65,7 @@ def compare(
             select(cohort, settings), settings, Runner(settings.jobs, progress)
         )
         _write(results, settings, stage, Path(out))
-    return results
+    return Report(**vars(results))
 
 
 def predict(model: str | Path, *tables: str | Path, out: str | Path, **options: Any) -> Prediction:
@@ -78,6 +79,11 @@ def predict(model: str | Path, *tables: str | Path, out: str | Path, **options: 
     return result
 
 
+def load_results(folder: str | Path) -> Report:
+    """The results of an earlier `run` or `compare`."""
+    return Report(**vars(read_results(Path(folder))))
+
+
 def _with_tables(options: dict[str, Any], tables: tuple[str | Path, ...]) -> dict[str, Any]:
     return options | {"tables": tables} if tables else options
 
@@ -85,4 +91,4 @@ def _with_tables(options: dict[str, Any], tables: tuple[str | Path, ...]) -> dic
 def _write(results: Results, settings: Analysis, stage: Path, destination: Path) -> None:
     write_results(results, stage)
     (stage / "study.toml").write_text(as_toml(settings, destination), encoding="utf-8")
-    write_report(results, stage)
+    Report(**vars(results)).write(stage)

@@ -31,6 +31,11 @@ class Signature:
     """One row per module and member, with its weight."""
     stability_index: float | None
     contrast: Contrast
+    logged: pd.DataFrame
+    """The features that passed the filter, on the model's scale, before any correction."""
+    imputed: Floats
+    """The same, standardised and complete, as the modules saw them."""
+    module_values: pd.DataFrame
 
 
 def explaining_recipe(recipe: Recipe) -> Recipe:
@@ -70,7 +75,10 @@ def find_signature(
     pipeline = build(explaining_recipe(recipe), seed)
     ensemble = pipeline.learner
     assert isinstance(ensemble, UndersamplingEnsemble)
-    module_values = learn_steps(pipeline.steps, data, is_case)
+    module_step = pipeline.modules
+    cut = pipeline.steps.index(module_step) if module_step else len(pipeline.steps)
+    imputed = learn_steps(pipeline.steps[:cut], data, is_case)
+    module_values = learn_steps(pipeline.steps[cut:], imputed, is_case)
     ensemble.set_params(member="svm").learn(module_values, is_case)  # Only its ranks are used.
     # Tests take the covariates as terms, so they start from the data before the correction.
     logged = apply_steps(pipeline.uncorrected_steps, data)
@@ -82,7 +90,6 @@ def find_signature(
     on_log2 = pipeline.require(ScaleTransform).feature_scales(logged) != "none"
     markers.insert(4, "fold_change", np.exp2(markers["difference"].where(on_log2)))
 
-    module_step = pipeline.modules
     weights = module_step.membership() if module_step else sparse.eye_array(len(kept), format="csr")
     module_names = module_step.output_names(kept) if module_step else kept
     modules = _module_ranks(ensemble, module_values, is_case).set_index(pd.Index(module_names))
@@ -122,7 +129,11 @@ def find_signature(
         {"module": modules.index[entries.row], "feature": kept[entries.col], "weight": entries.data}
     )
     modules = modules.sort_values("rank").rename_axis("module").reset_index()
-    return Signature(markers, modules, members, stability.index, contrast)
+    logs = pd.DataFrame(logged.values, columns=kept, copy=False)
+    values = pd.DataFrame(module_values.values, columns=module_names, copy=False)
+    return Signature(
+        markers, modules, members, stability.index, contrast, logs, imputed.values, values
+    )
 
 
 def _bare(data: Matrix) -> Matrix:

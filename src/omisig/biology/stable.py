@@ -1,8 +1,8 @@
 """Which markers are stable, under a bound on the expected number of false selections.
 
 A module's strength is the largest correlation with the group among its members and their mean, so
-correlated members pool their evidence and a lone marker is not diluted. Half of the bound is spent
-on modules and half on the members of the stable ones.
+correlated members pool their evidence and a lone marker is not diluted. The bound is spent
+equally on the modules and on the members of the stable ones.
 """
 
 from dataclasses import dataclass
@@ -18,6 +18,8 @@ _PERMUTATIONS, _PAIRS_OF_HALVES = 1000, 50
 _CORRELATIONS_AT_ONCE = 1 << 22
 # A half-sample selects this many modules, or twice as many as met the bound if that is more.
 _FEWEST_SELECTED = 15
+# For each of the two steps. The rest allows for a false module that brings several members.
+_SHARE_OF_BOUND = 0.4
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ def find_stable(
     null.sort()
     as_strong = len(null) - np.searchsorted(null, observed - 1e-6)
     expected_false = (1 + as_strong) / (1 + _PERMUTATIONS)
-    strong = expected_false <= bound / 2
+    strong = expected_false <= bound * _SHARE_OF_BOUND
 
     n_selected = max(min(_FEWEST_SELECTED, (n_modules + 1) // 2), 2 * strong.sum())
     by_half = strengths(_half_sample_targets(contrast, target, rng))
@@ -84,7 +86,7 @@ def find_stable(
     frequency = (by_half >= cut).mean(axis=0)
     stable_modules = strong & (frequency > 0.5)
     in_stable = stable_modules[modules]
-    stable_features = in_stable & (p_values * in_stable.sum() <= bound / 2)
+    stable_features = in_stable & (p_values * in_stable.sum() <= bound * _SHARE_OF_BOUND)
     index = nogueira_index(frequency, len(by_half))
     return Stability(expected_false, frequency, stable_modules, stable_features, index)
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from cyclopts import App, CycloptsError, Parameter
 from pydantic import ValidationError
@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from omisig import __version__
 from omisig.cli import display
 from omisig.errors import InputError
-from omisig.settings import Comparison, Options, Reading, Scoring, Study, explain
+from omisig.settings import Comparison, Database, Options, Reading, Scoring, Study, explain
 
 app = App(
     name="omisig",
@@ -139,6 +139,44 @@ def inspect(
         print(json.dumps(found, indent=2))
     else:
         display.show_inspection(found)
+
+
+@app.command
+def report(folder: Path, /) -> None:
+    """Rebuild the page, the figures and the workbook from saved results.
+
+    Parameters
+    ----------
+    folder
+        The --out folder of a run.
+    """
+    from omisig.workflows import load_results
+
+    load_results(folder).write(folder)
+    display.say(f"Report: {folder / 'report.html'}")
+
+
+pathways = App(name="pathways", help="Manage pathway databases.")
+app.command(pathways)
+
+
+@pathways.command
+def download(*databases: Database, address: str | None = None) -> None:
+    """Cache the human pathways of Reactome and WikiPathways, for use as --pathways reactome.
+
+    Parameters
+    ----------
+    databases
+        Both, unless named.
+    address
+        A mirror with the publishers' layout.
+    """
+    from omisig.biology import downloads
+
+    for name in databases or get_args(Database):
+        about = downloads.download(name, address or downloads.PUBLISHERS[name])
+        display.say(f"{name} release {about['release']}, licence {about['licence']}")
+    display.say(f"Cached in {downloads.cache_folder()}")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

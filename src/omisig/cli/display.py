@@ -54,8 +54,7 @@ def _auc(summary: dict[str, Any]) -> str:
 
 def show_comparison(summary: dict[str, Any], out: Path) -> None:
     _show_cohort(summary)
-    best = ", ".join(f"{name} {value}" for name, value in summary["best"].items())
-    say(f"Best of {summary['cells']} cells: {best}")
+    say(f"Best of {summary['cells']} cells: {summary['best']['cell']}")
     say(f"{_auc(summary)}, corrected for the choice; {summary['uncorrected_auc']:.2f} uncorrected")
     say(f"Report: {out / 'report.html'}")
 

@@ -23,3 +23,12 @@ def roc_curve(plan: Plan, scores: Floats) -> pd.DataFrame:
     return pd.DataFrame(
         {"false_positive_rate": np.r_[0, _GRID], "sensitivity": np.r_[0, np.mean(curves, axis=0)]}
     )
+
+
+def precision_recall_curve(roc: pd.DataFrame, prevalence: float) -> pd.DataFrame:
+    """The same averaged curve, in other terms."""
+    recall = _GRID[1:]
+    distinct = roc.drop_duplicates("sensitivity")
+    false = np.interp(recall, distinct["sensitivity"], distinct["false_positive_rate"])
+    precision = prevalence * recall / (prevalence * recall + (1 - prevalence) * false)
+    return pd.DataFrame({"recall": recall, "precision": precision})

@@ -8,9 +8,12 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import ndtri, owens_t
+from scipy.special import ndtr, ndtri, owens_t
 
 Z_95 = float(ndtri(0.975))
+# The final model has seen more subjects than the folds' models, and separates the groups a little
+# further. This factor and the inflation below were set so that simulated misses fall on both sides.
+_FINAL_MODELS_EDGE = 1.08
 
 
 def auc_variance(auc: float, n_cases: int, n_controls: int) -> float:
@@ -27,18 +30,20 @@ def independent_interval(auc: float, n_cases: int, n_controls: int) -> tuple[flo
 
 
 def cross_validated_interval(auc: float, n_cases: int, n_controls: int) -> tuple[float, float]:
-    """For the model fitted to all subjects, from its cross-validated AUC.
-
-    In cross-validation each subject helps to predict every other and is predicted by it, so chance
-    likenesses count twice. That doubles the variance when the model has learned only noise, and
-    fades as the signal takes over.
-    """
-    return _invert(auc, lambda true: auc_variance(true, n_cases, n_controls) * inflation(true))
+    """For the model fitted to all subjects, from its cross-validated AUC."""
+    ends = _invert(auc, lambda true: auc_variance(true, n_cases, n_controls) * inflation(true))
+    low, high = ndtr(ndtri(ends) * _FINAL_MODELS_EDGE)
+    return min(float(low), auc), max(float(high), auc)
 
 
 def inflation(auc: float) -> float:
-    """Cross-validation's variance over a test set's."""
-    return min(2, 1 + 2 * (1 - auc))
+    """Cross-validation's variance over a test set's.
+
+    Each subject helps to predict every other and is predicted by it, so chance likenesses count
+    twice. That about doubles the variance when the model has learned only noise, and fades as the
+    signal takes over.
+    """
+    return min(2.2, 1.1 + 2.2 * (1 - auc))
 
 
 def proportion_interval(share: float, size: float) -> tuple[float, float]:

@@ -1,5 +1,5 @@
-"""From results to charts and one offline page."""
+"""From results to charts, one offline page, and files for other programs."""
 
-from omisig.report.page import write_report
+from omisig.report.report import Report
 
-__all__ = ["write_report"]
+__all__ = ["Report"]

@@ -1,34 +1,72 @@
-"""The HTML page."""
+"""The HTML page. Everything that it needs is inside it."""
 
-from pathlib import Path
+from numbers import Real
+from typing import Any
 
 import jinja2
+import pandas as pd
 import vl_convert
 
-from omisig.report import performance_charts
-from omisig.report.style import styled
+from omisig.report.methods import checklist, methods_paragraph
+from omisig.report.style import sides
+from omisig.report.verdict import auc_text, verdict
 from omisig.study.results import Results
 
+_EXPOSE_EMBED = "window.vegaEmbed = vegaEmbed;"
+
+
+def _cell(value: Any, column: str = "") -> str:
+    if pd.isna(value):
+        return ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        is_probability = column.endswith(("_p", "_q", "p_value", "q_value"))
+        return f"{value:.2g}" if is_probability else f"{value:z.2f}"
+    return str(value)
+
+
 _TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("omisig.report"), autoescape=True, undefined=jinja2.StrictUndefined
+    loader=jinja2.PackageLoader("omisig.report"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
 )
+_TEMPLATES.filters |= {"cell": _cell, "auc": auc_text, "percent": "{:.0%}".format}
+_TEMPLATES.tests["numeric"] = lambda value: isinstance(value, Real) and not isinstance(value, bool)
 
 
-def write_report(results: Results, folder: Path) -> None:
-    if "grid" in results.tables:
-        page = _TEMPLATES.get_template("comparison.html").render(**vars(results))
-        (folder / "report.html").write_text(page, encoding="utf-8")
-        return
-    draw = (performance_charts.roc, performance_charts.permutation_null)
-    charts = {one.__name__: styled(chart).to_dict() for one in draw if (chart := one(results))}
-    tables = results.tables
-    top = tables["modules"].head(15)
-    members = tables["module_members"].groupby("module")["feature"].agg(list)
-    page = _TEMPLATES.get_template("report.html").render(
-        summary=results.summary,
-        contrasts=tables.get("contrasts"),
-        models=tables["models"].to_dict("records"),
-        modules=top.assign(members=top["module"].map(members)).to_dict("records"),
-        charts={name: vl_convert.vegalite_to_svg(spec) for name, spec in charts.items()},
+def _module_members(results: Results) -> pd.DataFrame:
+    top = results.tables["modules"].head(15)
+    members = results.tables["module_members"].merge(
+        results.tables["markers"][["feature", "p_value"]]
     )
-    (folder / "report.html").write_text(page, encoding="utf-8")
+    members = members[members["module"].isin(top["module"])].sort_values("p_value")
+    named = members.groupby("module")["feature"].agg(
+        lambda names: "; ".join(names[:12]) + "; …" * (len(names) > 12)
+    )
+    return top.assign(members=top["module"].map(named))
+
+
+def render_verdict(results: Results) -> str:
+    return _TEMPLATES.get_template("verdict.html").render(verdict=verdict(results))
+
+
+def render_page(results: Results, charts: dict[str, Any]) -> str:
+    context = {
+        "summary": results.summary,
+        "tables": results.tables,
+        "verdict": verdict(results),
+        "title": "{1} against {0}".format(*sides(results)),
+        "charts": charts,
+        "vega": vl_convert.javascript_bundle(_EXPOSE_EMBED),
+    }
+    if "grid" in results.tables:
+        return _TEMPLATES.get_template("comparison.html").render(context)
+    return _TEMPLATES.get_template("report.html").render(
+        context,
+        top_modules=_module_members(results),
+        methods=methods_paragraph(results),
+        checklist=pd.DataFrame(checklist(results), columns=["Item", "Topic", "Answer"]),
+    )

@@ -1,47 +1,112 @@
-"""Charts of how well the model predicts. Each returns None when the run has no data for it."""
+"""Charts of how well the models predict."""
+
+from collections.abc import Callable
+from typing import Any
 
 import altair as alt
-import pandas as pd
 
-from omisig.report.style import GREY, ORANGE
+from omisig.report.style import GREY, ORANGE, UNIT, auc_intervals, diagonal, rule
 from omisig.study.results import Results
 
-_UNIT = alt.Scale(domain=[0, 1])
-
-
-def _diagonal() -> alt.Chart:
-    ends = pd.DataFrame({"x": [0, 1], "y": [0, 1]})
-    return alt.Chart(ends).mark_line(color=GREY, strokeDash=[4, 4]).encode(x="x", y="y")
+_TICKS = {"values": [0, 0.2, 0.4, 0.6, 0.8, 1], "format": ".1f"}
 
 
 def roc(results: Results) -> alt.LayerChart:
-    curve = (
-        alt.Chart(results.tables["roc"].reset_index())
-        .mark_line()
-        .encode(
-            x=alt.X("false_positive_rate", title="1 − specificity", scale=_UNIT),
-            y=alt.Y("sensitivity", title="Sensitivity", scale=_UNIT),
-            order="index",
-        )
-    )
-    return curve + _diagonal()
+    curve = alt.Chart(results.tables["roc"].reset_index()).mark_line()
+    x = alt.X("false_positive_rate", title="1 − specificity", scale=UNIT, axis=_TICKS)
+    y = alt.Y("sensitivity", title="Sensitivity", scale=UNIT)
+    return curve.encode(x=x, y=y, order="index") + diagonal()
 
 
-def permutation_null(results: Results) -> alt.LayerChart | None:
-    if "permutation_null" not in results.tables:
-        return None
-    bars = (
-        alt.Chart(results.tables["permutation_null"])
-        .mark_bar(color=GREY)
+def precision_recall(results: Results) -> alt.LayerChart:
+    curve = alt.Chart(results.tables["precision_recall"]).mark_line()
+    x = alt.X("recall", title="Recall (sensitivity)", scale=UNIT, axis=_TICKS)
+    y = alt.Y("precision", title="Precision", scale=UNIT)
+    return curve.encode(x=x, y=y) + rule("y", results.summary["threshold"])
+
+
+def permutation_null(results: Results) -> alt.LayerChart:
+    bars = alt.Chart(results.tables["permutation_null"]).mark_bar(color=GREY)
+    x = alt.X("auc", bin={"extent": [0, 1], "step": 0.025}, title="AUC", axis=_TICKS)
+    y = alt.Y("count()", title="Permutations", axis={"tickMinStep": 1})
+    return bars.encode(x=x, y=y) + rule("x", results.summary["permutation_observed_auc"], ORANGE)
+
+
+def calibration(results: Results) -> alt.LayerChart:
+    x = alt.X("predicted", title="Predicted probability", scale=UNIT, axis=_TICKS)
+    base = alt.Chart(results.tables["calibration"]).encode(x=x)
+    bars = base.mark_rule().encode(
+        y=alt.Y("low", title="Observed share of cases", scale=UNIT), y2="high"
+    )
+    return bars + base.mark_circle(size=70, opacity=1).encode(y="observed") + diagonal()
+
+
+def net_benefit(results: Results) -> alt.LayerChart:
+    table = results.tables["net_benefit"].rename(
+        columns={"model": "this model", "treat_all": "treat everyone"}
+    )
+    prevalence = results.summary["prevalence"]
+    curves = alt.Chart(table.melt("threshold")).mark_line(clip=True)
+    return curves.encode(
+        x=alt.X("threshold", title="Risk at which one would act"),
+        y=alt.Y(
+            "value", title="Net benefit", scale={"domain": [-0.2 * prevalence, 1.05 * prevalence]}
+        ),
+        color=alt.Color("variable", title=None),
+    ) + rule("y", 0)
+
+
+def models(results: Results) -> alt.LayerChart:
+    return auc_intervals(results.tables["models"], "model")
+
+
+def contrasts(results: Results) -> alt.LayerChart:
+    return auc_intervals(results.tables["contrasts"], "contrast")
+
+
+def sites(results: Results) -> alt.LayerChart:
+    return auc_intervals(results.tables["sites"], "site")
+
+
+def panel_sizes(results: Results) -> alt.LayerChart:
+    table = results.tables["panel_sizes"]
+    x = alt.X(
+        "analytes",
+        title="Analytes measured",
+        scale={"type": "log", "nice": False},
+        axis={"values": table["analytes"].tolist()},
+    )
+    base, scale = alt.Chart(table).encode(x=x), {"domain": [min(0.4, table["auc_low"].min()), 1]}
+    band = base.mark_area(opacity=0.15).encode(
+        y=alt.Y("auc_low", title="AUC", scale=scale), y2="auc_high"
+    )
+    return (
+        band
+        + base.mark_line(point=True).encode(y="auc")
+        + rule("y", results.summary["auc"], ORANGE)
+    )
+
+
+def best_cells(results: Results) -> alt.LayerChart:
+    best = results.tables["grid"].drop_duplicates("cell").nlargest(12, "auc")
+    return auc_intervals(best[["cell", "auc", "auc_low", "auc_high"]], "cell")
+
+
+def module_counts(results: Results) -> alt.Chart:
+    return (
+        alt.Chart(results.tables["sparse_figure_1"], width=620)
+        .mark_line(point=True)
         .encode(
-            x=alt.X(
-                "auc",
-                bin=alt.Bin(extent=[0, 1], step=0.025),
-                title="AUC",
-                axis={"format": ".1f", "values": [0, 0.2, 0.4, 0.6, 0.8, 1]},
-            ),
-            y=alt.Y("count()", title="Permutations"),
+            x=alt.X("n_modules:Q", title="Number of modules"),
+            y=alt.Y("balanced_accuracy", title="Balanced accuracy", scale={"zero": False}),
+            color=alt.Color("method", title=None),
         )
     )
-    observed = pd.DataFrame({"auc": [results.summary["permutation_observed_auc"]]})
-    return bars + alt.Chart(observed).mark_rule(color=ORANGE, size=2).encode(x="auc")
+
+
+CHARTS: dict[Callable[[Results], Any], str] = {
+    **{draw: draw.__name__ for draw in (roc, precision_recall, permutation_null, calibration)},
+    **{draw: draw.__name__ for draw in (net_benefit, models, contrasts, sites, panel_sizes)},
+    best_cells: "grid",
+    module_counts: "sparse_figure_1",
+}

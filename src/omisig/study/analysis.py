@@ -6,19 +6,20 @@ import pandas as pd
 
 from omisig.biology.markers import Signature, find_signature
 from omisig.evaluation import usefulness
-from omisig.evaluation.curves import roc_curve
+from omisig.evaluation.curves import precision_recall_curve, roc_curve
 from omisig.evaluation.evaluate import Evaluation
 from omisig.evaluation.folds import plan_folds
 from omisig.evaluation.permutation import movable_share
 from omisig.evaluation.runner import Runner
 from omisig.learners import ConsensusModel
 from omisig.learners.committee import LEARNERS
-from omisig.preprocessing import ScaleTransform
+from omisig.preprocessing import Normaliser, ScaleTransform
 from omisig.recipes import SignatureClassifier
 from omisig.settings import Recipe, Study
 from omisig.study.confounding import check_confounding
 from omisig.study.data import StudyData
 from omisig.study.fitting import fit_model
+from omisig.study.interpretation import gather_knowledge, interpret
 from omisig.study.models import evaluate_models, leave_one_site_out
 from omisig.study.panel import find_panel
 from omisig.study.quality import describe_quality
@@ -31,6 +32,7 @@ def analyse(
     """The results, and the models to save by their file names."""
     recipe, is_case = study.part(Recipe), data.is_case
     plan = plan_folds(is_case, data.matrix.subjects, study, data.strata)
+    knowledge = gather_knowledge(data, study)
     tables = {"covariates": check_confounding(data, study.seed)}
     if study.site:
         tables["sites"] = leave_one_site_out(data, study.site, recipe, study.seed, runner)
@@ -55,11 +57,10 @@ def analyse(
     tables |= describe_quality(data, model, signature)
     tables |= {
         "predictions": pd.DataFrame(predictions).reset_index(),
-        "markers": signature.markers,
-        "modules": signature.modules,
-        "module_members": signature.members,
+        **interpret(data, signature, knowledge, study.seed),
         "models": models.table,
-        "roc": roc_curve(plan, evaluation.scores),
+        "roc": (roc := roc_curve(plan, evaluation.scores)),
+        "precision_recall": precision_recall_curve(roc, float(is_case.mean())),
         "calibration": usefulness.calibration_table(*calibrated),
         "net_benefit": usefulness.net_benefit_table(*calibrated, prevalence),
         "panel": panel.analytes,
@@ -74,6 +75,9 @@ def analyse(
         "inseparable_from": tables["covariates"].query("inseparable")["covariate"].tolist(),
         **_fitted(model, signature),
         "panel": panel.summary,
+        "qc_corrected": data.qc_reference is not None,
+        "strata": data.stratified_by,
+        "databases": knowledge.databases,
     }
     results = Results(shared_summary(data, plan, study, findings), tables)
     return results, {"model.omisig": model, "panel.omisig": panel.model}
@@ -101,6 +105,9 @@ def _fitted(model: SignatureClassifier, signature: Signature) -> dict[str, Any]:
         "stability_index": signature.stability_index,
         "paired_design": signature.contrast.paired,
         "scale": model.pipeline_.require(ScaleTransform).scale_,
+        "normalisation": model.pipeline_.require(Normaliser).methods_,
+        "modules": (model.pipeline_.modules and model.pipeline_.modules.n_modules_)
+        or len(signature.modules),
         "threshold": model.threshold_,
         "blend": dict(zip(LEARNERS, shares, strict=False)),
     }

@@ -37,6 +37,7 @@ def compare(data: StudyData, comparison: Comparison, runner: Runner) -> Results:
         scores += found
     grid = pd.concat(tables, ignore_index=True)
     grid.insert(0, "features", grid.pop("features"))
+    grid.insert(0, "cell", [_name(cell) for cell in grid.to_dict("records")])
 
     winner = correct_for_choice(plan, scores)
     layouts = [
@@ -49,7 +50,7 @@ def compare(data: StudyData, comparison: Comparison, runner: Runner) -> Results:
         if preset in EXPERIMENTS
         for layout in EXPERIMENTS[preset].layouts(part)
     ]
-    best = grid.iloc[winner.position][["features", *AXES]].dropna()
+    best = grid.iloc[winner.position][["cell", "features", *AXES]].dropna()
     summary = {
         "auc": winner.corrected_auc,
         "auc_interval": winner.corrected_interval,
@@ -64,6 +65,24 @@ def compare(data: StudyData, comparison: Comparison, runner: Runner) -> Results:
         "exclusions": data.log.table(),
     }
     return Results(shared_summary(data, plan, comparison, summary), results)
+
+
+def _name(cell: Cell) -> str:
+    words = {
+        "features": "on {}" * (cell["features"] != _ALL_FEATURES),
+        "imputer": "{}",
+        "modules": "no modules" if cell["modules"] == "none" else "{}",
+        "linkage": "{}",
+        "n_modules": "K {}",
+        "alpha": "λ {}",
+        "selector": "{}",
+        "keep": "keep {}",
+        "member": "{}",
+        "vote": "{}",
+    }
+    return ", ".join(
+        word.format(cell[name]) for name, word in words.items() if word and pd.notna(cell[name])
+    )
 
 
 def _cells(comparison: Comparison) -> list[tuple[str, Cell]]:
@@ -111,7 +130,7 @@ def _evaluate(
     recipes = [recipe for _, recipe in distinct]
     scores = score_grid(data, plan, recipes, runner)
     parts = [
-        pd.DataFrame(distinct.values()).astype({"n_modules": "Int64"}),
+        pd.DataFrame(distinct.values()).astype({"n_modules": "Int64", "keep": str}),
         performance_table([performance(plan, one) for one in scores]),
     ]
     if comparison.optimistic:

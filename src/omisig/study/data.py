@@ -39,14 +39,19 @@ class StudyData:
     annotations: pd.DataFrame
     covariates: pd.DataFrame
     """Every covariate, also those not adjusted for. Batches and sites are categories."""
-    strata: Integers | None
-    batch: str | None
+    stratified_by: list[str]
+    """The batch and site columns."""
     group: str
     group_names: np.ndarray
     """For each sample, the words for its side of the contrast."""
     qc_reference: pd.Series | None
     sources: tuple[Path, ...]
     log: Log
+
+    @property
+    def strata(self) -> Integers | None:
+        grouping = self.stratified_by
+        return self.covariates.groupby(grouping).ngroup().to_numpy() if grouping else None
 
 
 def load(
@@ -164,8 +169,7 @@ def select(cohort: Cohort, selection: Analysis) -> StudyData:
         samples=samples,
         annotations=cohort.annotations.loc[values.columns],
         covariates=covariates,
-        strata=covariates.groupby(grouping).ngroup().to_numpy() if grouping else None,
-        batch=selection.batch or selection.site,
+        stratified_by=grouping,
         group=str(groups.name),
         group_names=np.where(is_case, " or ".join(selection.case), " or ".join(selection.control)),
         qc_reference=injections.reference,

@@ -12,6 +12,7 @@ from typing import Any
 import pandas as pd
 
 from omisig.errors import InputError, listing
+from omisig.study.archive import save_results
 from omisig.study.results import Results
 
 # Lists what omisig wrote into a folder, which is all that it may ever replace or remove there.
@@ -48,6 +49,7 @@ def write_json(content: dict[str, Any], path: Path) -> None:
 
 def write_results(results: Results, folder: Path) -> None:
     write_json(results.summary, folder / "summary.json")
+    save_results(results, folder)
     for name, table in results.tables.items():
         write_csv(table, folder / ("" if name in _MAIN_TABLES else "tables") / f"{name}.csv")
 
@@ -72,9 +74,7 @@ def _refuse_to_replace(folder: Path, names: Iterable[str], inputs: Iterable[Path
 
 
 @contextmanager
-def staged(
-    folder: Path, inputs: Iterable[Path] = (), *, keep_earlier: bool = False
-) -> Iterator[Path]:
+def staged(folder: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
     """A scratch folder whose files move into `folder` once all of them are written.
 
     Files of an earlier run that this one does not write are removed, so that none is stale.
@@ -91,18 +91,18 @@ def staged(
         ) from None
     try:
         yield stage
-        _publish(stage, folder, inputs, keep_earlier)
+        _publish(stage, folder, inputs)
     finally:
         shutil.rmtree(stage, ignore_errors=True)
         if is_new and not any(folder.iterdir()):
             folder.rmdir()
 
 
-def _publish(stage: Path, folder: Path, inputs: list[Path], keep_earlier: bool) -> None:
+def _publish(stage: Path, folder: Path, inputs: list[Path]) -> None:
     names = {path.relative_to(stage).as_posix() for path in stage.rglob("*") if path.is_file()}
     _refuse_to_replace(folder, names, inputs)
     earlier, read = _owned(folder) - names, {path.resolve() for path in inputs}
-    stale = {name for name in earlier if not keep_earlier and (folder / name).resolve() not in read}
+    stale = {name for name in earlier if (folder / name).resolve() not in read}
     (stage / MANIFEST).write_text(json.dumps(sorted(names | earlier - stale)), encoding="utf-8")
     for name in [MANIFEST, *names]:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

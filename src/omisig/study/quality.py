@@ -6,7 +6,7 @@ from scipy import stats
 from sklearn.utils.extmath import randomized_svd
 
 from omisig.biology.markers import Signature
-from omisig.core.arrays import Floats
+from omisig.core.arrays import Floats, Mask
 from omisig.core.matrix import Matrix
 from omisig.core.regression import Design
 from omisig.errors import listing
@@ -35,7 +35,13 @@ def describe_quality(
             f"Far from the other samples, but kept: {listing(samples.query('outlying')['sample_id'])}."
         )
     p_values = {"features": signature.markers["p_value"], "modules": signature.modules["p_value"]}
-    tables = {"samples": samples, "missingness": _missingness(data), "qq_group": _qq(p_values)}
+    tables = {"samples": samples, "qq_group": _qq(p_values)}
+    if (gaps := np.isnan(data.matrix.values) | (data.matrix.values == 0)).any():
+        tables["missingness"] = _missingness(data, gaps)
+    if (gaps := np.isnan(logged.values) & ~np.isnan(signature.imputed)).any():
+        tables["imputed"] = _imputed(signature.imputed, gaps)
+    if data.stratified_by:
+        tables["batches"] = samples.value_counts(["batch", "group"], sort=False).reset_index()
     if logged.covariates:
         design = Design(logged.covariates)(logged.covariates)
         stages = {"before correction": logged, "after correction": standardised}
@@ -53,7 +59,7 @@ def _samples(data: StudyData, standardised: Matrix, model: SignatureClassifier) 
     distance = deviations(standardised) / model.typical_deviation_
     columns = {
         "group": data.group_names,
-        "batch": data.covariates[data.batch] if data.batch else "",
+        "batch": data.covariates[data.stratified_by[0]] if data.stratified_by else "",
         "pc1": components[:, 0],
         "pc2": components[:, 1],
         "missing": np.isnan(data.matrix.values).mean(axis=1),
@@ -63,9 +69,8 @@ def _samples(data: StudyData, standardised: Matrix, model: SignatureClassifier) 
     return pd.DataFrame(columns, data.samples.index).reset_index()
 
 
-def _missingness(data: StudyData) -> pd.DataFrame:
+def _missingness(data: StudyData, gaps: Mask) -> pd.DataFrame:
     """Shares of missing or zero cells, in tiles: samples by group, and features by their gaps."""
-    gaps = np.isnan(data.matrix.values) | (data.matrix.values == 0)
     gaps = gaps[:, np.argsort(-gaps.sum(axis=0), kind="stable")]
     edges = np.unique(np.linspace(0, gaps.shape[1], _MAP_COLUMNS + 1).astype(int))
     shares = np.add.reduceat(gaps, edges[:-1], axis=1, dtype=float) / np.diff(edges)
@@ -82,6 +87,16 @@ def _missingness(data: StudyData) -> pd.DataFrame:
             }
             tiles.append(pd.DataFrame({**place, "share": part.mean(axis=0)}))
     return pd.concat(tiles, ignore_index=True)
+
+
+def _imputed(values: Floats, gaps: Mask) -> pd.DataFrame:
+    edges, parts = np.linspace(-5, 5, 41), []
+    for kind, cells in ("observed", ~gaps & gaps.any(axis=0)), ("imputed", gaps):
+        counts = np.histogram(values[cells].clip(-5, 5), edges)[0]
+        parts.append(
+            pd.DataFrame({"kind": kind, "value": edges[1:] - 0.125, "share": counts / counts.sum()})
+        )
+    return pd.concat(parts, ignore_index=True)
 
 
 def _dependence(data: Matrix, design: Floats) -> Floats:
