@@ -1,7 +1,5 @@
-import datetime
-
 import pytest
-import xlsxwriter
+from readers.exports import write_sheets
 
 from omisig.readers import read_cohort
 
@@ -32,13 +30,6 @@ def read(write):
 @pytest.fixture
 def write_workbook(tmp_path):
     def write_workbook(**sheets):
-        path = tmp_path / "book.xlsx"
-        with xlsxwriter.Workbook(path, {"default_date_format": "d-mmm"}) as book:
-            book.set_properties({"created": datetime.datetime(2020, 1, 1)})
-            for name, rows in sheets.items():
-                sheet = book.add_worksheet(name)
-                for number, row in enumerate(rows):
-                    sheet.write_row(number, 0, row)
-        return path
+        return write_sheets(tmp_path / "book.xlsx", sheets)
 
     return write_workbook

@@ -1,5 +1,6 @@
 import datetime
 
+import numpy as np
 import pytest
 
 from omisig.errors import InputError
@@ -162,3 +163,13 @@ def test_bad_tables(read, text, options, message):
 
 def test_a_row_that_ends_early_is_noted(read):
     assert "rows '3' end early" in read("sample_id,a,b\nS1,1,2\nS2,3").notes[0]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_a_file_large_enough_for_threads(read, ending):
+    values = np.random.default_rng(0).normal(size=(8_000, 30))
+    values[::97, ::7] = np.nan
+    rows = [f"p{row},{','.join(map(repr, cells))}" for row, cells in enumerate(values.tolist())]
+    header = ",".join(["probe", *(f"S{sample}" for sample in range(30))])
+    cohort = read(ending.join([header, *rows, ""]))
+    np.testing.assert_array_equal(cohort.values, values.T)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from omisig.cohort import Cohort
 from omisig.errors import InputError, listing
-from omisig.readers.cells import BELOW_DETECTION
+from omisig.readers.cells import BELOW_DETECTION, is_number
 from omisig.readers.grid import Grid
 from omisig.readers.limits import check_cohort
 from omisig.readers.names import notes_on_names, numbered_repeats
@@ -38,7 +38,7 @@ def assemble(
     ids = _checked_ids(block, sample_ids)
     features = pd.Index(numbered_repeats(feature_names), dtype=str)
     values = block.numbers(sample_ids, feature_names)
-    missing = int(np.count_nonzero(np.isnan(values)))
+    missing = int(np.count_nonzero(~is_number(block.kinds)))
     notes = [*notes, *notes_on_names(feature_names)]
 
     below = block.kinds == BELOW_DETECTION
@@ -47,7 +47,7 @@ def assemble(
     if below.any():
         # Among negative values zero is an ordinary level, and cannot stand for "not detected".
         signed = bool((values[~below] < 0).any())
-        values[below] = np.nan if signed else 0.0
+        values = np.where(below, np.nan if signed else 0.0, values)
         reading = "missing, because the table has negative values" if signed else "0, not detected"
         notes.append(f"{below.sum():,} cell(s) below detection were read as {reading}.")
     return Cohort(

@@ -1,11 +1,12 @@
 """What each cell holds: a number, a way of saying that there is none, or a word."""
 
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from omisig.readers.threads import THREADS, in_threads
 
 # Kinds of cell. Plain integers, because arrays of millions are compared with them.
 EMPTY, MISSING, BELOW_DETECTION, WORD, INFINITE, NUMBER, LOCAL_NUMBER = range(7)
@@ -37,8 +38,7 @@ _SPELLINGS = (
     (BELOW_DETECTION, _BELOW_DETECTION),
     (INFINITE, r"[-+−]?(inf|infinity|∞)"),
 )
-_CHUNK = 1 << 16
-_THREADS = 4
+_CHUNK = 1 << 17
 
 
 def matches(text: pa.Array, pattern: str) -> np.ndarray:
@@ -58,6 +58,8 @@ def is_number(kinds: np.ndarray) -> np.ndarray:
 
 def count(cells: np.ndarray, axis: int) -> np.ndarray:
     """How many cells are true along an axis. Narrow integers make it about twice as quick."""
+    if cells.size and (not cells.any() or cells.all()):  # usual, and many times quicker
+        return np.full(cells.shape[1 - axis], cells.shape[axis] * int(cells[0, 0]), np.int32)
     return cells.view(np.uint8).sum(axis=axis, dtype=np.int32)
 
 
@@ -84,30 +86,40 @@ def classify(terminated: pa.Array, row_length: int = 0) -> tuple[np.ndarray, np.
     """Give each cell's kind, and its value where it is a plain NUMBER (NaN elsewhere)."""
     kinds, values = np.empty(len(terminated), np.uint8), np.empty(len(terminated))
 
-    def fill(start: int) -> None:
-        span = slice(start, start + _CHUNK)
-        row_starts = slice(-start % row_length, None, row_length) if row_length else slice(0)
-        kinds[span], values[span] = _cast_likely_numbers(terminated[span], row_starts)
+    share = max(_CHUNK, len(terminated) // THREADS + 1)
 
-    with ThreadPoolExecutor(min(pa.cpu_count(), _THREADS)) as pool:
-        list(pool.map(fill, range(0, len(terminated), _CHUNK)))
+    def fill(first: int) -> None:
+        part = slice(first, min(first + share, len(terminated)))
+        for start in range(first, part.stop, _CHUNK):
+            span = slice(start, min(start + _CHUNK, part.stop))
+            row_starts = slice(-start % row_length, None, row_length) if row_length else slice(0)
+            _cast_likely_numbers(terminated[span], row_starts, kinds[span], values[span])
+        _settle_words(terminated[part], kinds[part], values[part])
 
+    list(in_threads(fill, range(0, len(terminated), share)))
+    return kinds, values
+
+
+def _settle_words(terminated: pa.Array, kinds: np.ndarray, values: np.ndarray) -> None:
     pending = np.flatnonzero(kinds == WORD)
     rest = stripped(terminated.take(pending))
     # Most of the rest are names, which one pass sets aside.
     known = matches(rest, "|".join(pattern for _, pattern in _SPELLINGS))
     pending, rest = pending[known], rest.filter(known)
     for kind, pattern in _SPELLINGS:
+        if not len(pending):
+            break
         found = matches(rest, pattern)
         kinds[pending[found]] = kind
         if kind == NUMBER:
             values[pending[found]] = numbers = to_floats(rest.filter(found))
             kinds[pending[found][np.isinf(numbers)]] = INFINITE
         pending, rest = pending[~found], rest.filter(~found)
-    return kinds, values
 
 
-def _cast_likely_numbers(chunk: pa.Array, skipped: slice) -> tuple[np.ndarray, np.ndarray]:
+def _cast_likely_numbers(
+    chunk: pa.Array, skipped: slice, kinds: np.ndarray, values: np.ndarray
+) -> None:
     """Settle the empty cells and the plain numbers, and call all others words for now.
 
     Patterns cost several times more than a cast, but one bad cell fails a whole cast. So it leaves
@@ -115,25 +127,22 @@ def _cast_likely_numbers(chunk: pa.Array, skipped: slice) -> tuple[np.ndarray, n
     """
     _, offset_buffer, content = chunk.buffers()
     offsets = np.frombuffer(offset_buffer, np.int32, len(chunk) + 1, 4 * chunk.offset)
-    filled = np.diff(offsets) > 1
-    last_bytes = np.frombuffer(content, np.uint8).take(offsets[1:] - 2, mode="clip")
-    likely = filled & (last_bytes >= ord("0")) & (last_bytes <= ord("9"))
+    ends = offsets[1:] - 1
+    filled = ends > offsets[:-1]
+    last_bytes = np.frombuffer(content, np.uint8).take(ends - 1, mode="clip")
+    likely = filled & (last_bytes - np.uint8(ord("0")) < 10)
     likely[skipped] = False
 
     # Cells alternate with their terminators, and a validity mask hides all but the likely ones.
     bounds = np.empty(2 * len(chunk) + 1, np.int32)
     bounds[::2], bounds[1::2] = offsets, offsets[1:] - likely
-    shown = np.zeros(2 * len(chunk), bool)
-    shown[::2] = likely
-    buffers = [pa.py_buffer(np.packbits(shown, bitorder="little")), pa.py_buffer(bounds), content]
+    shown = np.packbits(likely.astype("<u2").view(np.uint8), bitorder="little")
+    buffers = [pa.py_buffer(shown), pa.py_buffer(bounds), content]
     try:
-        cast = pc.cast(pa.Array.from_buffers(pa.string(), len(shown), buffers), pa.float64())
-        values = np.frombuffer(cast.buffers()[1], np.float64, len(shown))[::2].copy()
+        cast = pc.cast(pa.Array.from_buffers(pa.string(), 2 * len(chunk), buffers), pa.float64())
+        values[:] = np.frombuffer(cast.buffers()[1], np.float64, 2 * len(chunk))[::2]
     except pa.ArrowInvalid:
-        values = np.full(len(chunk), np.nan)
-    likely &= np.isfinite(values)
-    values[~likely] = np.nan
-    kinds = np.full(len(chunk), NUMBER, np.uint8)
-    kinds[~likely] = WORD
-    kinds[~filled] = EMPTY
-    return kinds, values
+        values[:] = np.nan
+    others = np.flatnonzero(~(likely & np.isfinite(values)))
+    kinds[:] = NUMBER
+    kinds[others], values[others] = np.where(filled[others], WORD, EMPTY), np.nan

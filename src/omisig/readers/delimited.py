@@ -4,7 +4,9 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import closing
 from itertools import chain, islice
+from mmap import mmap
 
 import numpy as np
 import pyarrow as pa
@@ -13,16 +15,17 @@ from omisig.errors import InputError
 from omisig.readers.grid import Grid
 from omisig.readers.limits import check_grid
 from omisig.readers.page import Page
+from omisig.readers.threads import in_threads
 
 # Stands between cells once quoting is resolved. Text that contains it is refused as binary.
 _BOUNDARY = "\0"
 _QUOTED = re.compile(r'"[^"]*"')
 _LINE = re.compile(rb".+")
 _LINES_SAMPLED = 12
-_CHUNK = 1 << 18  # bytes that stay in the processor's cache
+_CHUNK = 1 << 20  # bytes that stay in the processor's cache
 
 
-def split_text(name: str, text: bytes, separator: str | None = None) -> Grid:
+def split_text(name: str, text: bytes | mmap, separator: str | None = None) -> Grid:
     """Make a grid with a row for each line. The separator is detected unless given.
 
     `text` is UTF-8 in which every line ends with a line feed.
@@ -30,7 +33,8 @@ def split_text(name: str, text: bytes, separator: str | None = None) -> Grid:
     if declared := re.match(rb"sep=([\t;,| ])\n", text):  # Excel's own way to name it
         separator, text = declared[1].decode(), text[declared.end(1) :]
     separator = boundary = separator or _detect_separator(text)
-    if b'"' in text:
+    if text.find(b'"') >= 0:
+        text = text[:]
         check_grid(name, text.count(b"\n"), 1)
         rows = _unquoted_rows(name, text.decode().split("\n")[:-1], separator)
         text, boundary = "\n".join([*rows, ""]).encode(), _BOUNDARY
@@ -48,27 +52,34 @@ def split_text(name: str, text: bytes, separator: str | None = None) -> Grid:
     return Grid.of(Page(name, cells, width, widths, separator))
 
 
-def _cell_offsets(name: str, text: bytes, boundary: int) -> tuple[np.ndarray, np.ndarray]:
+def _cell_offsets(name: str, text: bytes | mmap, boundary: int) -> tuple[np.ndarray, np.ndarray]:
     """Where the cells start, and how many each row has."""
+
+    def scan(start: int) -> tuple[np.ndarray, np.ndarray]:
+        chunk = np.frombuffer(text, np.uint8, min(_CHUNK, len(text) - start), start)
+        is_end = chunk == ord("\n")
+        line_ends = np.flatnonzero(is_end)
+        is_end |= chunk == boundary
+        ends = np.flatnonzero(is_end)
+        return np.add(ends, start + 1, dtype=np.int32), ends.searchsorted(line_ends)
+
     offsets, row_ends = [np.zeros(1, np.int32)], []
     cells = rows = 0
-    for start in range(0, len(text), _CHUNK):
-        chunk = np.frombuffer(text, np.uint8, min(_CHUNK, len(text) - start), start)
-        is_line_end = chunk == ord("\n")
-        ends = np.flatnonzero(is_line_end | (chunk == boundary))
-        row_ends.append(cells + 1 + ends.searchsorted(np.flatnonzero(is_line_end)))
-        offsets.append(ends.astype(np.int32) + (start + 1))
-        cells, rows = cells + len(ends), rows + len(row_ends[-1])
-        check_grid(name, rows, cells // (rows + 1))
+    with closing(in_threads(scan, range(0, len(text), _CHUNK))) as scanned:
+        for starts, last_cells in scanned:
+            offsets.append(starts)
+            row_ends.append(cells + 1 + last_cells)
+            cells, rows = cells + len(starts), rows + len(last_cells)
+            check_grid(name, rows, cells // (rows + 1))
     return np.concatenate(offsets), np.diff(np.concatenate(row_ends), prepend=0)
 
 
-def _detect_separator(text: bytes) -> str:
+def _detect_separator(text: bytes | mmap) -> str:
     """Take the mark that cuts most lines into one same number of cells."""
     starts = {found.start() for found in islice(_LINE.finditer(text), _LINES_SAMPLED)}
     for position in range(0, len(text), len(text) // _LINES_SAMPLED + 1):
         starts.add(text.rfind(b"\n", 0, position) + 1)
-    lines = (text[start : text.index(b"\n", start)] for start in starts)
+    lines = (text[start : text.find(b"\n", start)] for start in starts)
     sample = [_QUOTED.sub("", line.decode()) for line in lines if line]
     if 2 * sum("\t" in line.strip() for line in sample) > len(sample):
         return "\t"

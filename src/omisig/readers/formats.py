@@ -38,7 +38,7 @@ class Format(NamedTuple):
 FORMATS = (
     # These sign their files, which are not all tables.
     Format("h5ad", h5ad.recognise, h5ad.read),
-    Format("parquet", lambda source, _: source.content.startswith(PARQUET), read_plain_table),
+    Format("parquet", lambda source, _: source.opening.startswith(PARQUET), read_plain_table),
     Format("mwtab", mwtab.recognise, mwtab.read),
     Format("mztab-m", mztab.recognise, mztab.read),
     Format("geo", geo.recognise, geo.read),
@@ -69,7 +69,7 @@ def choose_format(source: Source, request: Request, name: str | None) -> Format:
 
 
 def _refuse_other_inputs(source: Source) -> None:
-    if re.match(_GENE_SET, source.content) or ".gmt" in map(str.lower, source.path.suffixes):
+    if re.match(_GENE_SET, source.opening) or ".gmt" in map(str.lower, source.path.suffixes):
         raise InputError(
             f"{source.name} lists sets of features (GMT), not measurements. Give it with --pathways."
         )

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from omisig.errors import InputError
-from omisig.readers.cells import INFINITE, LOCAL_NUMBER, WORD, is_number
+from omisig.readers.cells import EMPTY, INFINITE, LOCAL_NUMBER, WORD, count, is_number
 from omisig.readers.decimals import read_local_numbers
 from omisig.readers.page import Page
 
@@ -56,12 +56,24 @@ class Grid:
         return self[[index], :].text().to_pylist()
 
     def column(self, index: int) -> list[str]:
-        return self.T.row(index)
+        if index not in self._columns_read:
+            self._columns_read[index] = self.T.row(index)
+        return list(self._columns_read[index])
+
+    @cached_property
+    def _columns_read(self) -> dict[int, list[str]]:
+        return {}
 
     @cached_property
     def kinds(self) -> np.ndarray:
         """What each cell holds, as the constants of `cells`."""
-        return self._select(self.page.classified[0])
+        # Comparisons are several times quicker without gaps between the rows.
+        return self._select(self.page.classified[0]).copy(order="K")
+
+    def without_gaps(self) -> "Grid":
+        """Without the rows and columns that are empty."""
+        filled = self.kinds != EMPTY
+        return self[count(filled, axis=1) > 0, count(filled, axis=0) > 0]
 
     @property
     def plain_numbers(self) -> np.ndarray:
@@ -77,7 +89,8 @@ class Grid:
     def numbers(self, samples: Sequence[str], features: Sequence[str]) -> np.ndarray:
         """Read samples by features as float64, with NaN where a cell says it has no number.
 
-        The labels name the cell in the error that a word or an infinity raises.
+        The labels name the cell in the error that a word or an infinity raises. The result may
+        be a view of the page.
         """
 
         def place(position: int) -> str:
@@ -87,23 +100,24 @@ class Grid:
                 f"{features[column]!r} of sample {samples[row]!r}"
             )
 
-        values = self.plain_numbers.copy(order="K")
+        values = self.plain_numbers
+        unusable = (self.kinds == WORD) | (self.kinds == INFINITE)
         # Between semicolons, even a plain 1.234 may be a thousand-odd.
         if self.page.separator == ";" or (self.kinds == LOCAL_NUMBER).any():
             numeric = is_number(self.kinds) & (self.kinds != INFINITE)
             positions = np.flatnonzero(numeric)
+            values = values.copy(order="K")
             values[numeric] = read_local_numbers(
                 self.text().take(positions),
                 self.page.separator,
                 self.page.decimal,
                 lambda i: place(positions[i]),
             )
-        unusable = (self.kinds == WORD) | (self.kinds == INFINITE)
-        unusable |= np.isinf(values)
+            unusable |= np.isinf(values)
         if unusable.any():
-            first, count = int(unusable.argmax()), int(unusable.sum())
+            first, total = int(unusable.argmax()), int(unusable.sum())
             row, column = divmod(first, self.shape[1])
-            others = f" ({count:,} such cells in all)" if count > 1 else ""
+            others = f" ({total:,} such cells in all)" if total > 1 else ""
             raise InputError(
                 f"{place(first)} holds {self.row(row)[column][:40]!r}, which is not a finite "
                 f"number{others}. Correct or empty the cell, or pass --sample-column if this is "

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 
-import pandas as pd
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from omisig.errors import listing
-from omisig.readers.cells import EMPTY, matches
+from omisig.readers.cells import matches
 from omisig.readers.dates import MONTH
 from omisig.readers.source import FilePath, Source
 from omisig.readers.vocabulary import FEATURE_ID, is_named
@@ -35,24 +35,27 @@ def numbered_repeats(names: Sequence[str]) -> list[str]:
 
 def notes_on_names(names: Sequence[str]) -> list[str]:
     text = pa.array(names, pa.string())
-    all_names = pd.Index(names)
-    distinct = all_names.unique()
+    counts = pc.value_counts(text)
+    distinct = counts.field("values")
+    repeats = distinct.filter(pc.greater(counts.field("counts"), 1)).to_pylist()
     # Signs and primes tell molecules apart, so only case and spacing marks are ignored.
-    bare = pc.utf8_lower(pa.array(distinct, pa.string()))
+    bare = pc.utf8_lower(distinct)
     for mark in " _-–":
-        bare = pc.replace_substring(bare, mark, "")
-    alike = distinct[pd.Index(bare.to_pandas()).duplicated(keep=False)]
-    repeats = all_names[all_names.duplicated()] if len(distinct) < len(names) else all_names[:0]
+        if mark.encode() in bare.buffers()[2].to_pybytes():
+            bare = pc.replace_substring(bare, mark, "")
+    spelling = bare.dictionary_encode().indices.to_numpy()
     findings = {
         "Repeated feature names were all kept, with a number from the second on": (
-            repeats[repeats != ""].unique()
+            list(filter(None, repeats))
         ),
-        "Feature names that look alike were kept apart": alike,
+        "Feature names that look alike were kept apart": (
+            distinct.filter(np.bincount(spelling)[spelling] > 1).to_pylist()
+        ),
         "Feature names that look like dates were kept; a spreadsheet may have changed gene "
-        "symbols such as SEPT2 or MARCH1": all_names[matches(text, _DATE)],
+        "symbols such as SEPT2 or MARCH1": text.filter(matches(text, _DATE)).to_pylist(),
     }
-    notes = [f"{finding}: {listing(found)}." for finding, found in findings.items() if len(found)]
-    if "" in distinct:
+    notes = [f"{finding}: {listing(found)}." for finding, found in findings.items() if found]
+    if not all(names):
         notes.append("Features without a name were kept as 'unnamed'.")
     return notes
 
@@ -60,10 +63,8 @@ def notes_on_names(names: Sequence[str]) -> list[str]:
 def read_names(path: FilePath) -> list[str]:
     """Read a list of feature names: one a line, or the first column of a table."""
     source = Source(path)
-    grid = source.grid()
-    filled = grid.kinds != EMPTY
-    grid = grid[filled.any(axis=1), filled.any(axis=0)]
-    if not filled.any():
+    grid = source.grid().without_gaps()
+    if 0 in grid.shape:
         return []
     has_header = is_named(grid.row(0)[0], _LIST_HEADER)
     # Commas are common inside names, so they alone do not make a list a table.

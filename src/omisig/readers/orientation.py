@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from omisig.errors import InputError
-from omisig.readers.cells import WORD, is_number
+from omisig.readers.cells import WORD, count, is_number
 from omisig.readers.columns import positions_named
 from omisig.readers.labels import holds_measurements, label_candidates
 from omisig.readers.request import SAMPLES_IN_COLUMNS, SAMPLES_IN_ROWS, Request
@@ -87,7 +87,7 @@ def _evidence(table: Table, request: Request) -> Iterator[tuple[float, float]]:
     yield 0, is_named(corner, FEATURE_ID)
     words, numbers = table.body.kinds == WORD, is_number(table.body.kinds)
     # A row of words above columns of numbers labels samples, unless it describes features.
-    numeric_columns = numbers[1:].any(axis=0)
+    numeric_columns = count(numbers[1:], axis=0) > 0
     if numeric_columns.sum() > 1 and words[0, numeric_columns].mean() > 0.5:
         describes_features = is_named(first_column[0], f"{UNITS}|{FEATURE_FIELD}")
         yield describes_features, not describes_features

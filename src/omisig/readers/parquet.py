@@ -27,9 +27,9 @@ def parquet_page(name: str, content: bytes) -> Page:
         order, header = _index_first(schema)
         parts, size = [terminate(header)], 0
         for batch in file.iter_batches(_rows_at_once(name, len(content), file.metadata)):
-            size += batch.get_total_buffer_size()
-            check_unpacked(name, len(content), size)
             parts.append(_as_cells(batch.select(order)))
+            size += parts[-1].nbytes
+            check_unpacked(name, len(content), size)
         cells = pa.concat_arrays(parts)
         cells.validate(full=True)
         return Page(name, cells, len(header), np.full(len(cells) // len(header), len(header)))

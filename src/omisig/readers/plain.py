@@ -55,15 +55,17 @@ def read_plain_table(source: Source, request: Request) -> Cohort:
     declared = _declared_fields(layout, request, key.table.header if key else [])
     declared[forced] = False
     is_sample = ~_describes_features(layout, ~declared, listed)
-    worded = _holds_words(layout.block[is_sample, :])
+    samples = layout.block[is_sample, :]
+    worded = _holds_words(samples)
     worded[forced] = False
     is_feature = ~(declared | worded)
 
     ids, names = np.array(layout.ids, object), np.array(layout.names, object)
-    samples, features = layout.block[is_sample, :], layout.block[:, is_feature]
+    features = layout.block[:, is_feature]
     unasked = ~is_feature
     unasked[positions_named(layout.names, request.sample_columns)] = False
-    numeric = is_number(samples.kinds).any(axis=0)
+    numeric = np.zeros_like(unasked)
+    numeric[unasked] = is_number(samples[:, unasked].kinds).any(axis=0)
     for aside, sentence in (
         (names[unasked & numeric], "sample data, not features (--feature-column keeps one)"),
         (names[unasked & ~numeric], "sample data, because they hold no numbers"),
@@ -143,9 +145,10 @@ def _describes_features(layout: _Layout, candidates: np.ndarray, listed: set[str
     """Which rows are annotations of the features (m/z, pathway, unit), and not samples."""
     kinds = layout.block.kinds
     words, numbers = kinds == WORD, is_number(kinds)
-    measured = candidates & numbers.any(axis=0)
+    measured = candidates & (count(numbers, axis=0) > 0)
     word_counts, number_counts, filled_counts = (
-        count(cells & measured, axis=1) for cells in (words, numbers, kinds != EMPTY)
+        count(cells if measured.all() else cells & measured, axis=1)
+        for cells in (words, numbers, kinds != EMPTY)
     )
     wordy = 2 * word_counts > filled_counts
     by_name = named(layout.ids, FEATURE_FIELD)

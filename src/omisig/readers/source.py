@@ -6,8 +6,11 @@ import io
 import re
 import zlib
 from functools import cached_property
+from mmap import ACCESS_READ, mmap
 from os import PathLike
 from pathlib import Path
+
+import numpy as np
 
 from omisig.errors import InputError
 from omisig.readers.columns import find_column
@@ -20,6 +23,7 @@ from omisig.readers.workbook import Workbook
 FilePath = str | PathLike[str]
 _GZIP, _ZIP, _OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _OPENING_BYTES = 1 << 14
+_MAPPED_BYTES = 1 << 22
 
 
 class Source:
@@ -31,26 +35,42 @@ class Source:
         self._grids: dict[tuple[str | None, str | None], Grid] = {}
 
     @cached_property
-    def content(self) -> bytes:
-        """The file's bytes, unpacked if it is gzipped."""
+    def _unpacked(self) -> bytes | mmap:
+        """A large file is mapped, because a copy would add a quarter to the time of reading it."""
         try:
             if self.path.exists() and not self.path.is_file():
                 raise InputError(f"{self.path} is not a file. Give the path of the table itself.")
-            check_limit(self.name, self.path.stat().st_size, MAX_BYTES, "bytes")
-            content = self.path.read_bytes()
+            size = self.path.stat().st_size
+            check_limit(self.name, size, MAX_BYTES, "bytes")
+            with self.path.open("rb") as file:
+                stored = (
+                    mmap(file.fileno(), 0, access=ACCESS_READ)
+                    if size > _MAPPED_BYTES
+                    else file.read()
+                )
         except OSError as error:
             raise InputError(
                 f"Cannot read {self.path}: {error.strerror}. Check the path."
             ) from error
-        return self._gunzip(content) if content.startswith(_GZIP) else content
+        return self._gunzip(stored[:]) if stored[:2] == _GZIP else stored
+
+    @cached_property
+    def content(self) -> bytes:
+        """The file's bytes, unpacked if it is gzipped."""
+        return self._unpacked[:]
+
+    @cached_property
+    def opening(self) -> bytes:
+        """The start of `content`, which is enough to tell its kind."""
+        return self._unpacked[:_OPENING_BYTES].removeprefix(codecs.BOM_UTF8)
 
     @cached_property
     def workbook(self) -> Workbook | None:
-        if self.content.startswith(_OLD_EXCEL):
+        if self.opening.startswith(_OLD_EXCEL):
             raise InputError(
                 f"{self.name} is an old or password-protected workbook. Save it as xlsx or CSV."
             )
-        return Workbook(self.name, self.content) if self.content.startswith(_ZIP) else None
+        return Workbook(self.name, self.content) if self.opening.startswith(_ZIP) else None
 
     @cached_property
     def text(self) -> bytes:
@@ -70,8 +90,7 @@ class Source:
 
     def opens_with(self, pattern: bytes) -> bool:
         """Whether one of the first lines starts with the pattern, which is how formats sign files."""
-        opening = self.content[:_OPENING_BYTES].removeprefix(codecs.BOM_UTF8)
-        return bool(re.search(rb'(?:\A|[\r\n])[ "]*(?:' + pattern + rb")", opening))
+        return bool(re.search(rb'(?:\A|[\r\n])[ "]*(?:' + pattern + rb")", self.opening))
 
     def section(self, start: int, end: int) -> Grid:
         """The whole lines of `text` between two offsets. Rows keep their numbers in the file."""
@@ -93,9 +112,10 @@ class Source:
         if not self.workbook:
             if sheet is not None:
                 raise InputError(f"{self.name} is no workbook, so leave out --sheet.")
-            if self.content.startswith(PARQUET):
+            if self.opening.startswith(PARQUET):
                 return Grid.of(parquet_page(self.name, self.content))
-            return split_text(self.name, self.text, separator)
+            text = self._unpacked if _is_plain_ascii(self._unpacked) else self.text
+            return split_text(self.name, text, separator)
         if sheet is not None:
             return self.workbook.grid(
                 find_column(self.workbook.sheets, sheet, what=f"sheet in {self.name} named")
@@ -115,3 +135,9 @@ class Source:
                 f"{self.name} is a damaged or incomplete gzip file. Copy or pack it again."
             ) from error
         return unpacked.getvalue()
+
+
+def _is_plain_ascii(content: bytes | mmap) -> bool:
+    """Whether `Source.text` would be no different."""
+    is_tidy = content[-1:] == b"\n" and content.find(b"\r") == content.find(b"\0") == -1
+    return is_tidy and bool(np.frombuffer(content, np.uint8).max() < 128)

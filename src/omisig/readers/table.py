@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow.compute as pc
 
 from omisig.errors import InputError, listing
 from omisig.readers.cells import EMPTY, count, is_number
@@ -49,8 +50,7 @@ def table_of_records(name: str, records: Sequence[Mapping[str, str]]) -> Table:
 
 
 def find_table(grid: Grid) -> Table:
-    filled = grid.kinds != EMPTY
-    grid = grid[filled.any(axis=1), filled.any(axis=0)]
+    grid = grid.without_gaps()
     if grid.shape[0] < 2:
         raise InputError(f"{grid.name} holds no table. It needs a header and a row below it.")
     top = _header_row(grid)
@@ -63,8 +63,7 @@ def find_table(grid: Grid) -> Table:
             first = " ".join(filter(None, grid.row(rows[0])))[:60]
             notes.append(f"{grid.name}: skipped {len(rows)} line(s) {where} the table: {first!r}.")
 
-    grid = grid[top:bottom, :]
-    grid = grid[:, (grid.kinds != EMPTY).any(axis=0)]
+    grid = grid[top:bottom, :].without_gaps()
     header, body = grid.row(0), grid[1:, :]
     if _lacks_corner(grid):
         header = ["", *header[:-1]]
@@ -91,7 +90,7 @@ def _written_widths(grid: Grid) -> np.ndarray:
 def _header_row(grid: Grid) -> int:
     """The first row that is about as full as the table. Titles fill a cell or two."""
     # The first cell counts as filled, because a table's corner is often empty.
-    sizes = 1 + count(grid.kinds[:, 1:] != EMPTY, axis=1)
+    sizes = 1 + count(grid.kinds != EMPTY, axis=1) - (grid.kinds[:, 0] != EMPTY)
     full = np.quantile(sizes, 0.75, method="higher")
     top = int((sizes > max(full / 2, min(2, full - 1))).argmax())
     # In a narrow table, a header without its corner is as short as a title.
@@ -117,7 +116,8 @@ def _first_footnote(grid: Grid, top: int) -> int:
     """Where the closing remarks start. A lone name may instead be a row without values."""
     filled = count(grid.kinds != EMPTY, axis=1)
     sparse = (filled <= min(2, filled[top] - 2)) | (filled == 1) & (filled[top] > 1)
-    is_data = ~sparse | is_number(grid.kinds[:, 1:]).any(axis=1)
+    is_data = ~sparse
+    is_data[sparse] = is_number(grid.kinds[sparse, 1:]).any(axis=1)
     is_data[top] = True
     start = int(np.flatnonzero(is_data)[-1]) + 1
     widths, gaps = _written_widths(grid), np.diff(grid.page_rows) > 1
@@ -133,7 +133,7 @@ def _first_footnote(grid: Grid, top: int) -> int:
 
 def _without_repeated_header(header: list[str], body: Grid) -> Grid:
     """Tables pasted one under another repeat their header."""
-    suspects = [row for row, cell in enumerate(body.column(0)) if cell == header[0]]
+    suspects = pc.indices_nonzero(pc.equal(body[:, :1].text(), header[0])).to_pylist()
     repeats = [row for row in suspects[:100] if body.row(row) == header]
     if len(repeats) == body.shape[0]:
         raise InputError(f"{body.name} only repeats its header. Check that it is complete.")

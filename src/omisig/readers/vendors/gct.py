@@ -6,7 +6,6 @@ import numpy as np
 
 from omisig.cohort import Cohort
 from omisig.errors import InputError
-from omisig.readers.cells import EMPTY
 from omisig.readers.request import Request
 from omisig.readers.source import Source
 from omisig.readers.table import Table
@@ -20,8 +19,7 @@ def recognise(source: Source, request: Request) -> bool:
 
 
 def read(source: Source, request: Request) -> Cohort:
-    grid = source.grid(request.sheet)
-    grid = grid[(grid.kinds != EMPTY).any(axis=1), (grid.kinds != EMPTY).any(axis=0)]
+    grid = source.grid(request.sheet).without_gaps()
     counts = re.findall(r"\d{1,12}", " ".join(grid.row(1))) if grid.shape[0] > 2 else []
     if len(counts) not in (2, 4):
         raise InputError(f"{source.name} lacks GCT's second line, the counts of rows and columns.")

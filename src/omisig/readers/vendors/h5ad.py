@@ -20,7 +20,7 @@ from omisig.readers.vocabulary import SAMPLE_ID, is_named
 
 
 def recognise(source: Source, request: Request) -> bool:
-    return source.content.startswith(b"\x89HDF\r\n\x1a\n")
+    return source.opening.startswith(b"\x89HDF\r\n\x1a\n")
 
 
 def read(source: Source, request: Request) -> Cohort:
@@ -52,10 +52,10 @@ def _matrix_path(store: Store, layer: str | None) -> tuple[str, list[str]]:
 
 
 def _shape(store: Store, path: str) -> tuple[int, int]:
-    node = store.find(path)
-    is_sparse = store.is_group(path)
     rows, columns = (
-        node.attrs.get("shape", node.attrs.get("h5sparse_shape")) if is_sparse else node.shape
+        store.attribute(path, "shape", "h5sparse_shape")
+        if store.is_group(path)
+        else store.find(path).shape
     )
     return int(rows), int(columns)
 
@@ -65,8 +65,7 @@ def _matrix(store: Store, path: str, shape: tuple[int, int]) -> np.ndarray:
 
     if not store.is_group(path):
         return _floats(store.array(path))
-    attributes = store.find(path).attrs
-    layout = _text(attributes.get("encoding-type", attributes.get("h5sparse_format")))
+    layout = _text(store.attribute(path, "encoding-type", "h5sparse_format"))
     data, indices, starts = (
         store.array(f"{path}/{part}") for part in ("data", "indices", "indptr")
     )
@@ -84,8 +83,8 @@ def _floats(numbers: np.ndarray) -> np.ndarray:
 def _frame(store: Store, path: str, length: int) -> tuple[list[str], list[Field]]:
     """The index and the columns of obs or var."""
     if store.is_group(path):
-        attributes = store.find(path).attrs
-        names = [*map(_text, [attributes["_index"], *np.ravel(attributes.get("column-order", []))])]
+        index, columns = store.attribute(path, "_index"), store.attribute(path, "column-order")
+        names = map(_text, [index, *np.ravel(columns)])
         fields = [(name, _column(store, path, name)) for name in names]
     else:  # before anndata 0.7: one array of records, with the categories in uns
         records = store.array(path)
