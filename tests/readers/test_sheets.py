@@ -12,6 +12,11 @@ def test_sheet_in_any_order_with_extra_and_absent_samples(read):
     assert [path.name for path in cohort.sources] == ["table.csv", "sheet.csv"]
 
 
+def test_ids_match_in_either_unicode_form(read):
+    cohort = read("sample_id,a\nRene\u0301,1\nS2,2", "id,group\nRen\u00e9,x\nS2,y")
+    assert cohort.samples.group.tolist() == ["x", "y"]
+
+
 def test_sheet_written_by_r(read):
     cohort = read(TABLE, '"group"\n"007","x"\n"7","y"\n"12-A","x"')
     assert cohort.samples.group.tolist() == ["x", "y", "x"]

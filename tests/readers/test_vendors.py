@@ -139,6 +139,13 @@ def test_biocrates_keeps_one_qc_level(export):
     assert read_cohort(path).roles.tolist() == ["standard", "qc", "sample", "sample"]
 
 
+def test_remarks_and_totals_are_no_measurements(read):
+    header = "Sample Bar Code,Measurement Time,ala,Remarks"
+    cohort = read(f"{header}\n1,,2,ok\n2,,3,\nTotal,,5,")
+    assert cohort.values.to_dict() == {"ala": {"1": 2, "2": 3}}
+    assert cohort.samples.Remarks.tolist() == ["ok", ""]
+
+
 def test_metabolon_has_thousands_commas_among_whole_numbers(write_workbook):
     rows = [["", "", "SAMPLE NAME", "a", "b"], ["BIOCHEMICAL", "COMP ID", "HMDB"]]
     path = write_workbook(OrigScale=[*rows, ["ala", 1, "", "22,689", 48879]])

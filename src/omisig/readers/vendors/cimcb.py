@@ -21,8 +21,8 @@ def read(source: Source, request: Request) -> Cohort:
     if not source.workbook:
         raise InputError(f"{source.name} is no workbook with sheets Data and Peak. Check --format.")
     data, peaks = find_table(source.grid(request.sheet or "Data")), find_table(source.grid("Peak"))
-    listed = set(peaks.cells("name"))
-    features = [column for column, name in enumerate(data.header) if name and name in listed]
+    listed = set(map(fold, peaks.cells("name")))
+    features = [column for column, name in enumerate(data.header) if name and fold(name) in listed]
     others = sorted(set(range(len(data.header))).difference(features))
     rows = [str(row + 1) for row in range(data.body.shape[0])]
     ids = first_filled(data.cells("sample id"), data.cells("idx"), rows)

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import numpy as np
 
 from omisig.cohort import Cohort, Design
 from omisig.errors import InputError, listing
 from omisig.readers.assemble import assemble
-from omisig.readers.cells import BELOW_DETECTION, says_nothing
+from omisig.readers.cells import BELOW_DETECTION, WORD, count, is_number, says_nothing
 from omisig.readers.columns import find_column, positions_named
 from omisig.readers.grid import Grid
 from omisig.readers.limits import check_cohort
@@ -17,9 +18,17 @@ from omisig.readers.request import Request
 from omisig.readers.sheets import best_key
 from omisig.readers.source import Source
 from omisig.readers.table import Field, Table
-from omisig.readers.vocabulary import GROUP_NAMES, ORIGINAL_ID, PERSON_ID, is_named, unwrapped
+from omisig.readers.vocabulary import (
+    GROUP_NAMES,
+    ORIGINAL_ID,
+    PERSON_ID,
+    is_named,
+    named,
+    unwrapped,
+)
 
 _NULLS = {"null", "-666"}  # an empty field in mzTab and MS-DIAL, and in GCT
+_TOTAL = "(grand )?total|sum|mean|average"
 _COVARIATE = rf"sex|gender|age|race|ethnicity|batch|time( point)?|sample (source|type)|{PERSON_ID}"
 
 
@@ -50,31 +59,57 @@ class Export:
 
     def cohort(self, request: Request) -> Cohort:
         check_cohort(self.block.name, *self.block.shape)
-        if not (self.block.kinds >= BELOW_DETECTION).any():
+        if not _measured(self.block).any():
             raise InputError(
                 f"{self.block.name} holds no measured values. Export it again with the "
                 "samples' intensities, or pass --format table if it is a plain table."
             )
+        return self._measurements(request)._assembled(request)
+
+    def _measurements(self, request: Request) -> "Export":
+        """Set aside what was asked for, and what people add to an export: remarks, units, totals."""
+        field_names = [name for name, _ in self.sample_fields]
+        asked = [n for n in request.sample_columns if not positions_named(field_names, [n])]
+        extra_rows, extra_columns = _added(self.block, self.ids), _added(self.block.T, self.names)
+        labels = [*compress(self.ids, extra_rows), *compress(self.names, extra_columns)]
+        notes = (
+            [f"Set aside as totals or text, not measurements: {listing(labels)}."] if labels else []
+        )
+        extra_columns[positions_named(self.names, asked)] = True
+        rows, columns = (np.flatnonzero(~extra).tolist() for extra in (extra_rows, extra_columns))
+        of_samples = [
+            (self.names[c], self.block.column(c)) for c in np.flatnonzero(extra_columns).tolist()
+        ]
+        of_features = [
+            (self.ids[r], self.block.row(r)) for r in np.flatnonzero(extra_rows).tolist()
+        ]
+        return replace(
+            self,
+            block=self.block[rows, columns],
+            ids=[self.ids[row] for row in rows],
+            names=[self.names[column] for column in columns],
+            sample_fields=_without_nulls(self.sample_fields + of_samples, rows),
+            feature_fields=_without_nulls(self.feature_fields + of_features, columns),
+            roles=None if self.roles is None else self.roles[rows],
+            undetected=None if self.undetected is None else self.undetected[np.ix_(rows, columns)],
+            notes=self.notes + notes,
+        )
+
+    def _assembled(self, request: Request) -> Cohort:
         ids, fields, notes = self._chosen_ids(request), list(self.sample_fields), list(self.notes)
         unique = [own and new for own, new in zip(ids, numbered_repeats(ids), strict=True)]
         if unique != ids:
             repeats = dict.fromkeys(a for a, b in zip(ids, unique, strict=True) if a != b)
             notes.append(f"Repeated sample ids were all kept, and numbered: {listing(repeats)}.")
             fields.append((ORIGINAL_ID, ids))
-
-        field_names = [name for name, _ in fields]
-        asked = [n for n in request.sample_columns if not positions_named(field_names, [n])]
-        aside = positions_named(self.names, asked)
-        fields += [(self.names[column], self.block.column(column)) for column in aside]
-        kept = np.delete(np.arange(len(self.names)), aside).tolist()
         cohort = assemble(
-            self.block[:, kept],
+            self.block,
             unique,
-            [self.names[column] for column in kept],
-            sample_fields=_without_nulls(fields, range(len(ids))),
-            feature_fields=_without_nulls(self.feature_fields, kept),
+            self.names,
+            sample_fields=fields,
+            feature_fields=self.feature_fields,
             notes=notes,
-            undetected=None if self.undetected is None else self.undetected[:, kept],
+            undetected=self.undetected,
         )
         if self.roles is not None:
             cohort.roles[:] = self.roles
@@ -113,6 +148,16 @@ def likely_group(factors: Sequence[Field]) -> str | None:
         return 1 < len(set(labels)) <= min(10, len(labels) - 1)
 
     return min((name for name, cells in factors if divides(cells)), key=rank, default=None)
+
+
+def _added(block: Grid, labels: list[str]) -> np.ndarray:
+    """Which rows are totals, or hold words and no measurement."""
+    has_words = count(block.kinds == WORD, axis=1) > 0
+    return has_words & (count(_measured(block), axis=1) == 0) | named(labels, _TOTAL)
+
+
+def _measured(block: Grid) -> np.ndarray:
+    return is_number(block.kinds) | (block.kinds == BELOW_DETECTION)
 
 
 def _without_nulls(fields: list[Field], rows: Sequence[int]) -> list[Field]:

@@ -67,7 +67,8 @@ def _read_new(source: Source, request: Request) -> Export:
     if key := best_key([chemicals], codes, "CHEM_ID") or best_key([chemicals], codes):
         fields = look_up(key, codes, export.notes)
         export.feature_fields = [(chemicals.header[key.column], codes), *fields]
-        export.names = first_filled(dict(fields).get("CHEMICAL_NAME", codes), codes)
+        names = (cells for name, cells in fields if is_named(name, "(bio)?chemical name"))
+        export.names = first_filled(*names, codes)
     return export
 
 
