@@ -10,7 +10,7 @@ _EXPORTS = {
     "errors": ["InputError"],
     "cohort": ["Cohort"],
     "readers": ["read_cohort"],
-    "simulate": ["simulate_cohort"],
+    "simulate": ["simulate_blocks", "simulate_cohort"],
     "preprocessing": [
         "ConfounderCorrection",
         "EMImputer",

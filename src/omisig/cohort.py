@@ -39,6 +39,7 @@ class Cohort:
         missing: How many cells held no number, before any rule about zeros.
         notes: Sentences that the user should read.
         sources: Every file that was read.
+        orientation: How a plain table was read. The other formats fix their own.
         design: Which columns of `samples` hold the group, subject, batch and injection order.
         roles: What each injection is, indexed like `values`: "sample" (the default), "qc" (a
             pooled or reference quality control), "blank" or "standard".
@@ -51,6 +52,7 @@ class Cohort:
     missing: int = 0
     notes: tuple[str, ...] = ()
     sources: tuple[Path, ...] = ()
+    orientation: str | None = None
     design: Design = Design()
     roles: pd.Series = field(default_factory=lambda: pd.Series(dtype=str))
 

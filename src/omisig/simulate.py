@@ -129,3 +129,44 @@ def simulate_cohort(
 
 def _numbered(prefix: str, count: int) -> list[str]:
     return [f"{prefix}{number:0{len(str(count))}}" for number in range(1, count + 1)]
+
+
+@dataclass(frozen=True)
+class SimulatedBlocks:
+    tables: dict[str, pd.DataFrame]
+    """Complete, on a log scale."""
+    is_case: pd.Series
+    factors: Floats
+    """Samples by true modules. The shared ones come first."""
+    modules: pd.Series
+    """Each feature's true module."""
+
+
+def simulate_blocks(
+    n_samples: int = 120,
+    widths: tuple[int, ...] = (60, 240),
+    n_shared: int = 3,
+    n_specific: int = 3,
+    *,
+    effect: float = 0.0,
+    noise: float = 0.7,
+    random_state: int | None = None,
+) -> SimulatedBlocks:
+    """Each block's features follow, in equal numbers, the shared modules and `n_specific` of its own.
+
+    A third of the samples are cases, shifted by `effect` in the first module of each block's own.
+    """
+    rng = np.random.default_rng(random_state)
+    ids = pd.Index(_numbered("S", n_samples), name="sample_id")
+    is_case = np.arange(n_samples) % 3 == 0
+    factors = rng.normal(size=(n_samples, n_shared + n_specific * len(widths)))
+    factors[is_case, n_shared::n_specific] += effect
+    tables, modules = {}, []
+    for number, width in enumerate(widths):
+        name = f"block{number + 1}"
+        own = np.r_[:n_shared, n_shared + n_specific * number + np.arange(n_specific)]
+        modules.append(pd.Series(np.resize(own, width), _numbered(f"{name}_", width)))
+        values = factors[:, modules[-1]] * rng.choice([-1, 1, 1], width)
+        values = values + noise * rng.normal(size=values.shape) + 10
+        tables[name] = pd.DataFrame(values, ids, modules[-1].index)
+    return SimulatedBlocks(tables, pd.Series(is_case, ids), factors, pd.concat(modules))

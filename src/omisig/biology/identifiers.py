@@ -18,7 +18,7 @@ _NAME_COLUMNS = (
     r"((preferred|chemical|compound|metabolite|refmet|biochemical) ?)?name|label|biochemical"
     r"|compound|metabolite( identification)?"
 )
-_MIXED_COLUMNS = r"database identifier|identifiers?"
+_MIXED_COLUMNS = r"database identifier|bio id|identifiers?"
 NO_VALUE = r"|-+|n/?a|nan|null|none|unknown"
 _GREEK = str.maketrans({"α": "alpha", "β": "beta", "γ": "gamma", "δ": "delta", "ω": "omega"})
 

@@ -11,7 +11,7 @@ from sklearn.base import clone
 from omisig.biology.contrast import Contrast, effects, plan_contrast
 from omisig.biology.stable import find_stable
 from omisig.core.arrays import Floats, Mask
-from omisig.core.estimator import binary_labels, subject_numbers, to_matrix
+from omisig.core.inputs import binary_labels, read_training, subject_numbers
 from omisig.core.matrix import Matrix
 from omisig.learners import UndersamplingEnsemble
 from omisig.preprocessing import ConfounderCorrection, FeatureFilter, ScaleTransform
@@ -38,16 +38,17 @@ class Signature:
     module_values: pd.DataFrame
 
 
-def explaining_recipe(recipe: Recipe) -> Recipe:
+def explaining_recipe(recipe: Recipe, has_blocks: bool) -> Recipe:
     """The recipe itself if it is an ensemble on modules; else efsf, with the user's own options."""
     if recipe.model in ("efsf", "sparse"):
         return recipe
-    modules = None if recipe.modules == "none" else recipe.modules
+    usual = "sparse" if has_blocks else None
+    modules = usual if recipe.modules == "none" else recipe.modules
     return recipe.model_copy(update={"model": "efsf", "modules": modules, "keep": None})
 
 
 def signature_of(
-    X: pd.DataFrame,
+    X: Any,
     y: Any,
     *,
     subjects: Any = None,
@@ -57,7 +58,7 @@ def signature_of(
 ) -> Signature:
     """The markers and modules of a raw table. `options` are those of `SignatureClassifier`."""
     recipe = parse_recipe(options)
-    data = to_matrix(X, recipe.adjust)
+    X, data, _ = read_training(X, y, recipe.adjust)
     is_case = binary_labels(y, len(X))[1]
     data = replace(data, subjects=subject_numbers(subjects, len(X)))
     names = X.columns.drop(list(recipe.adjust))
@@ -72,7 +73,7 @@ def find_signature(
     false_selections: float,
     seed: int,
 ) -> Signature:
-    pipeline = build(explaining_recipe(recipe), seed)
+    pipeline = build(explaining_recipe(recipe, data.blocks is not None), seed)
     ensemble = pipeline.learner
     assert isinstance(ensemble, UndersamplingEnsemble)
     module_step = pipeline.modules

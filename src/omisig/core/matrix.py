@@ -27,6 +27,10 @@ class Matrix:
     """Each block's original scale, once brought to log2."""
     _memo: dict[str, tuple[object, Any]] = field(default_factory=dict, init=False, repr=False)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """What has been remembered is neither sent to workers nor hashed."""
+        return {**vars(self), "_memo": {}}
+
     def take(self, rows: Integers) -> "Matrix":
         return replace(
             self,

@@ -8,10 +8,12 @@ from omisig.core.matrix import Matrix
 from omisig.core.ridge import masked_ridge
 from omisig.errors import InputError
 from omisig.modules.base import Modules, module_count
-from omisig.modules.dictionary import learn_dictionary
+from omisig.modules.dictionary import Dictionary
+from omisig.modules.sharing import assign_modules
 from omisig.settings import Alpha, Count, checked
 
 _SMALLEST_RIDGE = 0.05
+_TOWARDS_INDEPENDENCE = 0.3
 
 
 class SparseCoding(Modules):
@@ -23,6 +25,10 @@ class SparseCoding(Modules):
 
     `transform` freezes the codes and finds each sample's row by ridge regression on its observed
     cells, for training and new samples alike.
+
+    Given several blocks (a dict of tables), each block weighs the same whatever its width. Modules
+    are first learned freely. Those without significant support in a second block are then closed
+    to the other blocks, and learning goes on.
 
     Parameters
     ----------
@@ -37,6 +43,8 @@ class SparseCoding(Modules):
         Training samples by modules: the paper's D. A model file does not hold it.
     codes_, sparse_codes_
         Modules by features: the paper's Z, dense and in CSC form.
+    module_blocks_
+        For each module, the number of the one block that it belongs to, or -1 if it is shared.
     outliers_
         The positions of the features that are in no module.
     objective_
@@ -67,38 +75,38 @@ class SparseCoding(Modules):
         summary, (n_samples, n_features) = data.summary, data.values.shape
         self.mean_, self.norm_ = summary.mean, summary.divisor * np.sqrt(n_samples)
         self.n_modules_ = module_count(self.n_modules, n_features, self._features_per_module)
-        solution = learn_dictionary(
-            self._scaled(data).T,
+        scaled, blocks = self._scaled(data), data.block_numbers
+        penalties, rng = (
             alpha * summary.observed / n_samples,
-            self.n_modules_,
-            max_iter,
-            self.tol,
             np.random.default_rng(self.random_state),
         )
-        if not solution.codes.nnz:
+        solver = Dictionary(scaled.T, penalties, blocks, self.n_modules_, rng)
+        solver.descend(max_iter, self.tol)
+        if data.blocks is not None:
+            solver.restrict(assign_modules(scaled, solver.codes(), blocks))
+            solver.descend(max_iter, self.tol, repairs=0)
+        solver.solve_codes()
+        codes, self.module_blocks_ = solver.codes(), solver.atom_blocks
+        if not codes.nnz:
             raise InputError(
                 f"With alpha = {alpha} and {n_samples} sample{'s' * (n_samples > 1)}, every code "
                 "is zero. Lower alpha, and check that the features vary."
             )
-        signs = np.where(solution.codes.sum(axis=1) < 0, -1.0, 1.0)
-        self._dictionary = solution.atoms.T * signs
-        self.sparse_codes_ = sparse.csc_array(solution.codes * signs[:, None])
-        self.objective_, self.n_iter_ = solution.objective, len(solution.objective) - 1
+        signs = np.where(codes.sum(axis=1) < 0, -1.0, 1.0)
+        self._dictionary = solver.atoms[:, :n_samples].T * signs
+        self.sparse_codes_ = sparse.csc_array(codes * signs[:, None])
+        self.objective_, self.n_iter_ = np.array(solver.objective), len(solver.objective) - 1
         # Noise over prior variance: an atom's cells have variance 1 / n, the noise unexplained / n.
-        self.ridge_ = max(solution.unexplained, _SMALLEST_RIDGE)
+        self.ridge_ = max(2 * float(solver.losses[0].mean()), _SMALLEST_RIDGE)
 
     def _scaled(self, data: Matrix) -> Floats:
         scaled = data.values - self.mean_
         scaled /= self.norm_
         return scaled
 
-    def _encode(self, data: Matrix) -> Floats:
-        return np.ascontiguousarray(
-            masked_ridge(self._scaled(data), self.sparse_codes_, self.ridge_)
-        )
-
     def apply(self, data: Matrix) -> Matrix:
-        return data.with_features(self._encode(data))
+        encoded = masked_ridge(self._scaled(data), self.sparse_codes_, self.ridge_)
+        return data.with_features(np.ascontiguousarray(encoded))
 
     def membership(self) -> sparse.csr_array:
         return self.sparse_codes_.tocsr()
@@ -126,12 +134,21 @@ class SparseCodingImputer(SparseCoding):
     makes_modules = False
     _features_per_module = 10
 
+    def learn(self, data: Matrix, is_case: Mask) -> None:
+        super().learn(data, is_case)
+        # Modules correlate, so those that a sample shows say something of those it lacks.
+        likeness = self.dictionary_.T @ self.dictionary_
+        prior = (1 - _TOWARDS_INDEPENDENCE) * likeness + _TOWARDS_INDEPENDENCE * np.eye(
+            len(likeness)
+        )
+        self.basis_ = np.linalg.cholesky(prior).T @ self.sparse_codes_
+
     def apply(self, data: Matrix) -> Matrix:
         missing = np.isnan(data.values)
         if not missing.any():
             return data
-        rebuilt = self._encode(data) @ self.sparse_codes_ * self.norm_ + self.mean_
-        return data.with_values(np.where(missing, rebuilt, data.values))
+        rebuilt = masked_ridge(self._scaled(data), self.basis_, self.ridge_) @ self.basis_
+        return data.with_values(np.where(missing, rebuilt * self.norm_ + self.mean_, data.values))
 
     def output_names(self, names: np.ndarray) -> np.ndarray:
         return names

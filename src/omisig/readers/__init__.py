@@ -1,10 +1,13 @@
 """Read a study's files into a cohort."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
+from os import PathLike
 from pathlib import Path
 
 from omisig.cohort import Cohort
+from omisig.readers.blocks import block_names, merge_blocks
 from omisig.readers.columns import find_column
 from omisig.readers.covariates import as_covariate
 from omisig.readers.design import with_design
@@ -21,7 +24,7 @@ __all__ = ["as_covariate", "find_column", "read_cohort", "read_names"]
 
 
 def read_cohort(
-    table: FilePath,
+    table: FilePath | Sequence[FilePath],
     samples: FilePath | None = None,
     annotations: FilePath | None = None,
     *,
@@ -37,7 +40,8 @@ def read_cohort(
 
     Args:
         table: A CSV, TSV, xlsx or Parquet table or a vendor's export, gzipped or not. Files that
-            belong with it, such as a GCT file's CLS, are found in its folder.
+            belong with it, such as a GCT file's CLS, are found in its folder. A list of tables
+            gives one cohort of blocks, whose columns have the two levels block and feature.
         samples: A sample sheet, joined by id. The table's order of samples is kept.
         annotations: A table about the features, joined by name.
         format: The table's format. By default it is recognised.
@@ -52,6 +56,20 @@ def read_cohort(
     Raises:
         InputError: The files cannot be read as they are. The message names the place and the fix.
     """
+    if not isinstance(table, str | PathLike):
+        read = partial(
+            read_cohort,
+            samples=samples,
+            annotations=annotations,
+            format=format,
+            sheet=sheet,
+            orientation=orientation,
+            id_column=id_column,
+            sample_columns=_as_names(sample_columns),
+            feature_columns=_as_names(feature_columns),
+            expected_features=_as_names(expected_features),
+        )
+        return merge_blocks(dict(zip(block_names(table), map(read, table), strict=True)))
     source = Source(assignment_file(Path(table)))
     sample_source, annotation_source = (
         None if path is None else Source(path) for path in (samples, annotations)

@@ -12,9 +12,10 @@ from omisig.core.blocks import check_overlap
 from omisig.errors import InputError
 from omisig.readers.columns import fold
 from omisig.readers.names import numbered_repeats
+from omisig.readers.source import FilePath
 
 
-def block_names(paths: Sequence[str | Path]) -> list[str]:
+def block_names(paths: Sequence[FilePath]) -> list[str]:
     """What tells the files apart: features_plasma.csv and features_urine.csv give plasma and urine."""
     stems = [Path(path).name.split(".")[0] for path in paths]
     if len(set(stems)) == 1:

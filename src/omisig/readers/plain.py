@@ -18,7 +18,7 @@ from omisig.readers.labels import (
 )
 from omisig.readers.limits import MARGIN, MAX_SAMPLES, check_limit
 from omisig.readers.orientation import samples_are_rows
-from omisig.readers.request import Request
+from omisig.readers.request import SAMPLES_IN_COLUMNS, SAMPLES_IN_ROWS, Request
 from omisig.readers.sheets import best_key
 from omisig.readers.source import Source
 from omisig.readers.table import Table, find_table
@@ -78,7 +78,7 @@ def read_plain_table(source: Source, request: Request) -> Cohort:
     sample_fields += [
         (name, np.array(cells)[is_sample].tolist()) for name, cells in layout.id_fields
     ]
-    return assemble(
+    cohort = assemble(
         layout.block[is_sample, is_feature],
         ids[is_sample].tolist(),
         names[is_feature].tolist(),
@@ -86,6 +86,7 @@ def read_plain_table(source: Source, request: Request) -> Cohort:
         feature_fields=[(ids[r], features.row(r)) for r in np.flatnonzero(~is_sample).tolist()],
         notes=[*table.notes, *layout.notes, *notes],
     )
+    return replace(cohort, orientation=SAMPLES_IN_ROWS if in_rows else SAMPLES_IN_COLUMNS)
 
 
 def _from_rows(table: Table, request: Request) -> _Layout:

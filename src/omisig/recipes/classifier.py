@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from omisig.core.arrays import Floats, Mask
+from omisig.core.blocks import as_blocks, block_mask, join
 from omisig.core.estimator import Learner
 from omisig.core.matrix import Matrix
 from omisig.errors import InputError, listing
@@ -155,6 +156,8 @@ class SignatureClassifier(Learner):
         check_is_fitted(self)
         if isinstance(X, pd.Series):
             X = X.to_frame().T.infer_objects()
+        if self.layout_ and (tables := as_blocks(X)):
+            X = join(tables, self.layout_)
         if isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_"):
             X = self._aligned(X)
         raw = self._checked(X, fitting=False)
@@ -177,6 +180,11 @@ class SignatureClassifier(Learner):
         if lacking:
             raise InputError(f"The model adjusts for {listing(lacking)}. Add that column.")
         used = pd.Index(self.features_used_)
+        blocks = block_mask(self.layout_, used) if self.layout_ else np.ones((1, len(used)), bool)
+        # A whole block may be absent, as long as there is another. A panel needs all of its few.
+        given = blocks[(blocks & used.isin(X.columns)).any(axis=1)]
+        if len(given) and self.recipe.model != "panel":
+            used = used[given.any(axis=0)]
         absent = used.difference(X.columns, sort=False)
         count = f"{len(absent)} of the model's {len(used)} features are absent"
         if len(absent) > MAX_ABSENT_SHARE * len(used):

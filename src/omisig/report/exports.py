@@ -1,5 +1,6 @@
 """Figures, the workbook and the network, as files."""
 
+import io
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +24,10 @@ def _cells(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def write_workbook(tables: dict[str, pd.DataFrame], path: Path) -> None:
+    # In memory first, so that a full disk raises a plain OSError.
+    content = io.BytesIO()
     options = {"strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True}
-    with xlsxwriter.Workbook(path, options | {"constant_memory": True}) as workbook:
+    with xlsxwriter.Workbook(content, options | {"constant_memory": True}) as workbook:
         bold = workbook.add_format({"bold": True})
         for name, table in tables.items():
             rows = _cells(table).to_numpy().tolist()
@@ -37,6 +40,7 @@ def write_workbook(tables: dict[str, pd.DataFrame], path: Path) -> None:
                 sheet.write_row(0, 0, table.columns, bold)
                 for number, row in enumerate(rows[start : start + _SHEET_ROWS], start=1):
                     sheet.write_row(number, 0, row)
+    path.write_bytes(content.getvalue())
 
 
 def _write_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> int:

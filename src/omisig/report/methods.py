@@ -142,6 +142,12 @@ def methods_paragraph(results: Results) -> str:
         "Markers were called stable, module by module, under a bound of "
         f"{settings['false_selections']:g} expected false selections.",
     ]
+    if "blocks" in results.tables and settings["model"] == "consensus":
+        sentences.insert(
+            4,
+            f"Each block ({', '.join(results.tables['blocks']['block'])}) had its own preprocessing "
+            "and learners, and a subject's score blended those of the blocks measured.",
+        )
     if len(results.tables["enrichment"]):
         databases = [
             f"{name} release {about['release']}" for name, about in summary["databases"].items()

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy import stats
 
 from omisig.biology.contrast import q_values
-from omisig.core.arrays import Floats
+from omisig.core.arrays import Floats, Mask
 from omisig.evaluation.folds import Plan
 from omisig.evaluation.permutation import permuted_labels
 from omisig.study.data import StudyData
@@ -48,10 +48,18 @@ def _describe(column: pd.Series) -> str:
 
 def check_confounding(data: StudyData, seed: int) -> pd.DataFrame:
     """The cohort table, with a permutation test by subject for each row. Adds to the warnings."""
-    is_case, undetected = data.is_case, np.isnan(data.matrix.values) | (data.matrix.values == 0)
-    covariates = data.covariates.assign(
-        **{MISSINGNESS: undetected.mean(axis=1)} if undetected.any() else {}
-    )
+    is_case, undetected, presence = data.is_case, data.undetected, data.matrix.presence
+    covariates = data.covariates.copy()
+    if undetected.any():
+        measured = presence @ np.bincount(data.matrix.block_numbers)
+        covariates[MISSINGNESS] = undetected.sum(axis=1) / measured
+    lacked = {
+        f"having the block {name}": has
+        for name, has in zip(data.block_names, presence.T, strict=True)
+        if not has.all()
+    }
+    for name, has in lacked.items():
+        covariates[name] = pd.Series(np.where(has, "yes", "no"), covariates.index, object)
     everyone = Plan(is_case, data.matrix.subjects, None, np.zeros((1, len(is_case)), int), seed)
     draws = range(_PERMUTATIONS if covariates.shape[1] else 0)
     labels = np.array(
@@ -73,11 +81,20 @@ def check_confounding(data: StudyData, seed: int) -> pd.DataFrame:
         )
     columns = ["covariate", "cases", "controls", "adjusted", "explained", "p_value"]
     table = pd.DataFrame(rows, columns=columns)
-    table["inseparable"] = (table["explained"] >= INSEPARABLE) & (table["p_value"] < 0.05)
+    of_blocks = table["covariate"].isin(lacked)
+    table["inseparable"] = (
+        (table["explained"] >= INSEPARABLE) & (table["p_value"] < 0.05) & ~of_blocks
+    )
     for row in table.query("p_value < 0.05").itertuples():
-        data.log.warnings.append(
-            _warning(row.covariate, row.p_value, row.adjusted, row.inseparable)
-        )
+        if of_blocks[row.Index]:
+            data.log.warnings.append(
+                f"The groups differ in {row.covariate} (p = {row.p_value:.2g}). The consensus model "
+                "does not use that as evidence; any other model may."
+            )
+        else:
+            data.log.warnings.append(
+                _warning(row.covariate, row.p_value, row.adjusted, row.inseparable)
+            )
     if uneven := _unevenly_detected(undetected, data):
         data.log.warnings.append(
             f"{uneven} features are missing or zero more often in one group (q < 0.05). That can "
@@ -94,13 +111,15 @@ def _warning(name: str, p: float, adjusted: bool, inseparable: bool) -> str:
     return f"{subject} differs between the groups (p = {p:.2g}). {remedy}"
 
 
-def _unevenly_detected(undetected: Floats, data: StudyData) -> int:
+def _unevenly_detected(undetected: Mask, data: StudyData) -> int:
     """Fisher's exact test for each feature, on each subject's first sample."""
     subjects = data.matrix.subjects
     rows = slice(None) if subjects is None else np.unique(subjects, return_index=True)[1]
     undetected, is_case = undetected[rows], data.is_case[rows]
-    counts = np.column_stack([undetected[is_case].sum(axis=0), undetected.sum(axis=0)])
+    presence, blocks = data.matrix.presence[rows], data.matrix.block_numbers
+    sizes = presence.sum(axis=0)[blocks], presence[is_case].sum(axis=0)[blocks]
+    counts = np.column_stack([undetected[is_case].sum(axis=0), undetected.sum(axis=0), *sizes])
     distinct, position = np.unique(counts[counts[:, 1] > 0], axis=0, return_inverse=True)
-    chance = stats.hypergeom(len(is_case), distinct[:, 1], is_case.sum())
+    chance = stats.hypergeom(distinct[:, 2], distinct[:, 1], distinct[:, 3])
     p = 2 * np.minimum(chance.cdf(distinct[:, 0]), chance.sf(distinct[:, 0] - 1))
     return int((q_values(p.clip(0, 1)[position]) < 0.05).sum())

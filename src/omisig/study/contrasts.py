@@ -6,7 +6,7 @@ import pandas as pd
 
 from omisig.errors import InputError
 from omisig.settings import Study
-from omisig.study.data import sample_column
+from omisig.study.columns import sample_column
 from omisig.study.results import Results
 from omisig.study.rules import has_label
 

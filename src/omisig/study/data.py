@@ -1,31 +1,30 @@
 """The samples and features that a study uses, and a log of those it leaves out."""
 
 import difflib
-import re
-from collections.abc import Iterable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
-from omisig.cohort import SAMPLE, Cohort
 from omisig.core.arrays import Floats, Integers, Mask
-from omisig.core.estimator import covariate_arrays, subject_numbers, to_matrix
+from omisig.core.blocks import Layout, block_mask, joint_names
+from omisig.core.inputs import covariate_arrays, to_matrix
 from omisig.core.matrix import Matrix
 from omisig.errors import InputError, listing
-from omisig.readers import as_covariate, find_column, read_cohort, read_names
-from omisig.settings import Analysis, Labels, Reading, Selection
+from omisig.readers import read_names
+from omisig.settings import Analysis, Selection
+from omisig.study.columns import (
+    covariate_frame,
+    sample_column,
+    subject_numbers_of,
+    with_declared_design,
+)
 from omisig.study.duplicates import merged_subjects, near_duplicates
-from omisig.study.injections import Injections, assess_injections
+from omisig.study.inputs import Inputs
 from omisig.study.log import Log
 from omisig.study.rules import has_label, label_key, matches_rule
-
-Design = TypeVar("Design", bound=Labels)
-_NAMES_A_CATEGORY = re.compile(
-    r"(\w+[ _.-])?(batch|plate|site|cent(re|er))([ _.-]?(id|no|nr|number))?"
-)
 
 
 @dataclass(frozen=True)
@@ -45,8 +44,27 @@ class StudyData:
     group_names: np.ndarray
     """For each sample, the words for its side of the contrast."""
     qc_reference: pd.Series | None
+    layout: Layout | None
     sources: tuple[Path, ...]
     log: Log
+
+    @property
+    def feature_blocks(self) -> pd.Series:
+        """Each feature's block, if there are several."""
+        names = joint_names(self.layout or {"": list(self.features)})
+        return pd.Series(names.index.get_level_values(0), names.to_numpy())[self.features]
+
+    @property
+    def block_names(self) -> list[str]:
+        return self.feature_blocks.unique().tolist()
+
+    @property
+    def undetected(self) -> Mask:
+        """Cells that are missing or zero, other than those of a block that the sample lacks."""
+        values = self.matrix.values
+        return (np.isnan(values) | (values == 0)) & self.matrix.presence[
+            :, self.matrix.block_numbers
+        ]
 
     @property
     def strata(self) -> Integers | None:
@@ -54,103 +72,35 @@ class StudyData:
         return self.covariates.groupby(grouping).ngroup().to_numpy() if grouping else None
 
 
-def load(
-    tables: Sequence[Path],
-    reading: Reading,
-    sample_columns: Iterable[str | None] = (),
-    expected_features: Iterable[str] = (),
-) -> Cohort:
-    if len(tables) != 1:
-        raise InputError("Name one table of measurements.")
-    return read_cohort(
-        tables[0],
-        reading.samples,
-        reading.annotations,
-        format=reading.format,
-        sheet=reading.sheet,
-        orientation=reading.orientation,
-        id_column=reading.id_column,
-        sample_columns=[*reading.sample_column, *filter(None, sample_columns)],
-        feature_columns=reading.feature_column,
-        expected_features=expected_features,
-    )
-
-
-def sample_column(samples: pd.DataFrame, name: str) -> pd.Series:
-    if samples.columns.empty:
-        raise InputError(f"The table has no column {name!r}. Name the sample sheet with --samples.")
-    return samples[find_column(samples.columns, name)]
-
-
-def covariate_frame(
-    samples: pd.DataFrame, names: Iterable[str], categorical: Sequence[str] = ()
-) -> pd.DataFrame:
-    """A batch, plate or site is a category even when it is numbered."""
-
-    def read(name: str) -> pd.Series:
-        column = sample_column(samples, name)
-        if name in categorical or _NAMES_A_CATEGORY.fullmatch(label_key(name)):
-            return column.map(label_key).astype(object).where(column != "")
-        return as_covariate(column)
-
-    return pd.DataFrame({name: read(name) for name in names}, index=samples.index)
-
-
-def with_declared_design(settings: Design, cohort: Cohort) -> Design:
-    """Take the subject and the batch from the files, unless the user has named them."""
-    declared = {"subject": cohort.design.subject, "batch": None}
-    if cohort.design.batch:
-        batches = cohort.samples.loc[cohort.roles == SAMPLE, cohort.design.batch]
-        if (batches != "").all() and 1 < batches.nunique() <= len(batches) / 6:
-            declared["batch"] = cohort.design.batch
-    group = label_key(settings.group or "")
-    return settings.with_defaults(
-        {key: name for key, name in declared.items() if name and label_key(name) != group}
-    )
-
-
-def switched_off(settings: Design) -> Design:
-    """ "none" as the subject or the batch means that there is none."""
-    names = [name for name in ("subject", "batch") if getattr(settings, name) == "none"]
-    return settings.model_copy(update=dict.fromkeys(names))
-
-
-def select(cohort: Cohort, selection: Analysis) -> StudyData:
-    log, selection = (
-        Log(notes=list(cohort.notes)),
-        switched_off(with_declared_design(selection, cohort)),
-    )
-    injections = assess_injections(cohort, selection, selection.correct_drift, log)
-    for role, ids in cohort.roles.groupby(cohort.roles).groups.items():
-        if role != SAMPLE:
-            log.exclude("sample", ids, f"{role} injection")
-    study_rows = cohort.samples[cohort.roles == SAMPLE]
-    groups = _groups(study_rows, selection, log)
+def select(inputs: Inputs, selection: Analysis) -> StudyData:
+    cohort, log = inputs.cohort, deepcopy(inputs.log)
+    selection = with_declared_design(selection, cohort)
+    groups = _groups(cohort.samples, selection, log)
     kept = has_label(groups, selection.case + selection.control)
     for rule in selection.exclude_samples:
-        matching = kept & matches_rule(study_rows, rule)
+        matching = kept & matches_rule(cohort.samples, rule)
         log.exclude("sample", groups.index[matching], f"rule {rule}")
         if not matching.any():
             log.notes.append(f"The rule {rule} matches no case or control.")
         kept = kept & ~matching
-    empty = kept & cohort.values.isna().all(axis=1)[study_rows.index].to_numpy()
+    empty = kept & cohort.values.isna().all(axis=1).to_numpy()
     log.exclude("sample", groups.index[empty], "no measured value")
     ids = groups.index[kept & ~empty].sort_values()
     samples, is_case = cohort.samples.loc[ids], has_label(groups[ids], selection.case)
     if is_case.all() or not is_case.any():
         raise InputError("The exclusions leave a group empty. Check --exclude-samples.")
 
-    values = _features(injections.values.loc[ids], is_case, selection.exclude_features, log)
+    values = _features(cohort.values.loc[ids], is_case, selection.exclude_features, log)
     covariates = _covariates(samples, selection, log)
     adjusted = covariate_arrays(covariates[list(selection.adjust)])
-    background = _background(injections, selection, log)
+    injections = inputs.injections.loc[values.columns]
+    blocks = block_mask(inputs.layout, values.columns) if inputs.layout else None
     matrix = Matrix(
         to_matrix(values).values,
         adjusted,
         subject_numbers_of(samples, selection.subject),
-        background=None
-        if background is None
-        else background[cohort.values.columns.isin(values.columns)],
+        blocks=blocks,
+        background=_background(injections, selection, log),
     )
     if selection.subject:
         log.notes.append(f"Samples with the same {selection.subject!r} were kept in one fold.")
@@ -172,21 +122,22 @@ def select(cohort: Cohort, selection: Analysis) -> StudyData:
         stratified_by=grouping,
         group=str(groups.name),
         group_names=np.where(is_case, " or ".join(selection.case), " or ".join(selection.control)),
-        qc_reference=injections.reference,
+        qc_reference=injections["reference"] if injections["reference"].notna().any() else None,
+        layout=inputs.layout,
         sources=cohort.sources,
         log=log,
     )
 
 
-def _background(injections: Injections, selection: Analysis, log: Log) -> Floats | None:
-    noisy = injections.variation > (selection.max_qc_variation or np.inf)
+def _background(injections: pd.DataFrame, selection: Analysis, log: Log) -> Floats | None:
+    noisy = injections["variation"].to_numpy() > (selection.max_qc_variation or np.inf)
     if noisy.mean() > 0.9:
         log.warnings.append(
             "Nearly every feature varies too much in the QC injections, so they are probably not "
             "one pooled sample. They were not used to filter features."
         )
         noisy[:] = False
-    background = np.where(noisy, np.inf, selection.blank_ratio * injections.blank)
+    background = np.where(noisy, np.inf, selection.blank_ratio * injections["blank"].to_numpy())
     return background if background.any() else None
 
 
@@ -273,13 +224,3 @@ def _complete(samples: pd.DataFrame, name: str) -> pd.Series:
             "Fill it in, or leave those samples out."
         )
     return labels
-
-
-def subject_numbers_of(samples: pd.DataFrame, name: str | None) -> Integers | None:
-    """A sample whose subject is not given is its own."""
-    if not name:
-        return None
-    subjects = sample_column(samples, name).map(label_key)
-    return subject_numbers(
-        subjects.where(subjects != "", " " + samples.index).to_numpy(), len(samples)
-    )

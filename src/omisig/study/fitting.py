@@ -13,7 +13,9 @@ def fit_model(
 ) -> SignatureClassifier:
     """Fitted to all samples, on all features or only some, and ready for `omisig predict`."""
     model = SignatureClassifier.from_recipe(recipe, study.seed)
-    model.learn(data.matrix if columns is None else data.matrix.select(columns), data.is_case)
+    matrix = data.matrix if columns is None else data.matrix.select(columns)
+    model.learn(matrix, data.is_case)
+    model.layout_, model.block_mask_ = data.layout, matrix.blocks
     features = data.features if columns is None else data.features[columns]
     model.feature_names_in_ = np.array([*features, *recipe.adjust], dtype=object)
     model.n_features_in_ = len(model.feature_names_in_)

@@ -1,7 +1,5 @@
 """What the quality controls and blanks of a run say about its features."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
@@ -12,18 +10,6 @@ from omisig.preprocessing.drift import FEWEST_FOR_A_LEVEL, correct_drift
 from omisig.readers import as_covariate, find_column
 from omisig.settings import Labels
 from omisig.study.log import Log
-
-
-@dataclass(frozen=True)
-class Injections:
-    values: pd.DataFrame
-    """Corrected for drift and batch, where that is possible and wanted."""
-    reference: pd.Series | None
-    """The controls' log level, if a correction was made."""
-    variation: Floats
-    """Each feature's relative SD in the controls, or NaN."""
-    blank: Floats
-    """Each feature's level in the blanks, or 0."""
 
 
 def pooled_controls(cohort: Cohort) -> Mask:
@@ -37,24 +23,37 @@ def pooled_controls(cohort: Cohort) -> Mask:
 
 
 def assess_injections(
-    cohort: Cohort, settings: Labels, correct: bool, log: Log, reference: pd.Series | None = None
-) -> Injections:
+    cohort: Cohort, settings: Labels, correct: bool, log: Log, reference: Floats | None = None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The values, corrected for drift and batch where possible, and for each feature:
+
+    reference: the controls' log level, if a correction was made. variation: their relative SD.
+    blank: its level in the blanks.
+    """
     values, is_control = cohort.values.to_numpy(), pooled_controls(cohort)
     blanks = np.nan_to_num(values[(cohort.roles == BLANK).to_numpy()])
     blank = np.median(blanks, axis=0).clip(0) if len(blanks) else np.zeros(values.shape[1])
-    unchanged = Injections(cohort.values, None, np.full(values.shape[1], np.nan), blank)
+    features = pd.DataFrame({"reference": np.nan, "variation": np.nan, "blank": blank})
+    if reference is not None and np.isnan(reference).all():
+        return cohort.values, features
     if is_control.sum() < FEWEST_FOR_A_LEVEL:
-        return unchanged
+        if reference is not None:
+            log.warnings.append(
+                "The training samples were corrected from pooled QC injections, and this table has "
+                "none. Its drift and batch level stay in the predictions."
+            )
+        return cohort.values, features
     if (values[is_control] < 0).mean() > 0.01:
         log.notes.append("The QC injections hold negative values, so they were not used.")
-        return unchanged
-    batch, order = settings.batch or cohort.design.batch, settings.order or cohort.design.order
+        return cohort.values, features
+    batch = None if settings.batch == "none" else settings.batch or cohort.design.batch
+    order = settings.order or cohort.design.order
     labels = _column(cohort, batch) if batch and correct else pd.Series("", cohort.samples.index)
     positions = _positions(_column(cohort, order)) if order and correct else None
-    known = None if reference is None else reference.reindex(cohort.values.columns).to_numpy()
-    found = correct_drift(values, is_control, pd.factorize(labels)[0], positions, known)
+    found = correct_drift(values, is_control, pd.factorize(labels)[0], positions, reference)
+    features["variation"] = found.variation
     if not correct or (positions is None and labels.nunique() == 1 and reference is None):
-        return Injections(cohort.values, None, found.variation, blank)
+        return cohort.values, features
     by = " and ".join(repr(name) for name in (batch, order) if name)
     log.notes.append(
         f"Levels were corrected from {is_control.sum()} QC injections{by and ', by ' + by}."
@@ -62,9 +61,7 @@ def assess_injections(
     if len(skipped := labels[found.uncorrected & (cohort.roles == SAMPLE)].unique()):
         log.warnings.append(f"Batch {listing(skipped)} has too few QC injections to be corrected.")
     corrected = pd.DataFrame(found.values, cohort.values.index, cohort.values.columns)
-    return Injections(
-        corrected, pd.Series(found.reference, corrected.columns), found.variation, blank
-    )
+    return corrected, features.assign(reference=found.reference)
 
 
 def _column(cohort: Cohort, name: str) -> pd.Series:

@@ -7,17 +7,25 @@ from pathlib import Path
 from typing import Any
 
 from omisig.cohort import SAMPLE, Cohort
-from omisig.core.estimator import to_matrix
+from omisig.core.inputs import to_matrix
 from omisig.preprocessing.scale import detect_scale
 from omisig.settings import Reading
-from omisig.study.data import load
+from omisig.study.inputs import read_tables
 
 
 def inspect(tables: Sequence[Path], reading: Reading) -> dict[str, Any]:
-    cohort = load(tables, reading)
+    """For several tables, the findings stand under each block's name."""
+    found = {
+        name: _findings(one, tables, reading) for name, one in read_tables(tables, reading).items()
+    }
+    return {"blocks": found} if len(found) > 1 else next(iter(found.values()))
+
+
+def _findings(cohort: Cohort, tables: Sequence[Path], reading: Reading) -> dict[str, Any]:
     data, group = to_matrix(cohort.values), _likely_group(cohort)
     return {
         "format": cohort.format,
+        "orientation": cohort.orientation,
         "samples": len(cohort.values),
         "features": cohort.values.shape[1],
         "missing": cohort.missing,

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from omisig.cohort import SAMPLE
+from omisig.cohort import Cohort
 from omisig.core.arrays import Floats, Mask
 from omisig.core.auc import roc_auc
+from omisig.core.blocks import Layout
 from omisig.core.splits import count_subjects, subject_weights
 from omisig.errors import InputError, listing
 from omisig.evaluation.intervals import independent_interval, proportion_interval
@@ -23,16 +24,13 @@ from omisig.readers.columns import positions_named
 from omisig.recipes import SignatureClassifier
 from omisig.recipes.classifier import PredictionWarning
 from omisig.settings import Scoring
-from omisig.study.data import (
+from omisig.study.columns import (
     covariate_frame,
-    load,
     sample_column,
     subject_numbers_of,
-    switched_off,
     with_declared_design,
 )
-from omisig.study.injections import assess_injections
-from omisig.study.log import Log
+from omisig.study.inputs import Inputs, combine, read_tables
 from omisig.study.rules import has_label
 
 
@@ -46,48 +44,18 @@ def predict(model_path: Path, tables: Sequence[Path], scoring: Scoring) -> Predi
     model = load_model(model_path)
     if not hasattr(model, "feature_names_in_"):
         raise InputError(f"{model_path} was fitted without feature names. Fit it to a DataFrame.")
-    trained = getattr(model, "labels_", {})
-    covariates = model.covariate_names
-    features = [name for name in model.feature_names_in_ if name not in covariates]
-    named = [
-        *covariates,
-        scoring.group or trained.get("group"),
-        scoring.subject,
-        scoring.batch,
-        scoring.order,
-    ]
-    cohort = load(tables, scoring, named, features)
-    scoring, log = switched_off(with_declared_design(scoring, cohort)), Log()
-    samples, values = cohort.samples[cohort.roles == SAMPLE], cohort.values
-    if hasattr(model, "qc_reference_"):
-        injections = assess_injections(
-            cohort, scoring, True, log, pd.Series(model.qc_reference_, features)
-        )
-        values = injections.values
-        if injections.reference is None:
-            log.warnings.append(
-                "The training samples were corrected from pooled QC injections, and this table has "
-                "none. Its drift and batch level stay in the predictions."
-            )
+    inputs = _read(model, tables, scoring)
+    samples, scoring = inputs.cohort.samples, with_declared_design(scoring, inputs.cohort)
     correction = model.pipeline_.find(ConfounderCorrection)
     levels = correction.design_.levels if correction else {}
-    known = covariate_frame(
-        samples, covariates, [name for name in levels if levels[name] is not None]
-    )
-    frame = pd.concat([values.loc[samples.index], known], axis=1)
+    known = covariate_frame(samples, levels, [name for name in levels if levels[name] is not None])
+    frame = pd.concat([inputs.cohort.values, known], axis=1)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", PredictionWarning)
         scores, distances = model.scores_and_distances(frame)
-    notes = [
-        *cohort.notes,
-        *log.notes,
-        *log.warnings,
-        *(str(warning.message) for warning in caught),
-    ]
-    if len(samples) < len(cohort.samples):
-        notes.append(
-            f"{len(cohort.samples) - len(samples)} QC, blank or standard injections were not scored."
-        )
+    notes = [*inputs.log.notes, *inputs.log.warnings, *(str(one.message) for one in caught)]
+    if skipped := len(inputs.log.exclusions):
+        notes.append(f"{skipped} QC, blank or standard injections were not scored.")
     scored, prevalence = ~np.isnan(distances), scoring.prevalence or model.threshold_
     if not scored.any():
         raise InputError("No sample has a value for any of the model's features.")
@@ -114,6 +82,43 @@ def predict(model_path: Path, tables: Sequence[Path], scoring: Scoring) -> Predi
         "notes": notes,
     }
     return Prediction(table.reset_index(), summary)
+
+
+def _read(model: SignatureClassifier, tables: Sequence[Path], scoring: Scoring) -> Inputs:
+    features = [name for name in model.feature_names_in_ if name not in model.covariate_names]
+    group = scoring.group or getattr(model, "labels_", {}).get("group")
+    named = [*model.covariate_names, group, scoring.subject, scoring.batch, scoring.order]
+    expected = (
+        [name for names in model.layout_.values() for name in names] if model.layout_ else features
+    )
+    cohorts = read_tables(tables, scoring, named, expected)
+    if model.layout_:
+        cohorts = _by_block(cohorts, model.layout_)
+    elif len(cohorts) > 1:
+        raise InputError("This model was fitted to one table, so give it one.")
+    reference = pd.Series(getattr(model, "qc_reference_", np.nan), features)
+    return combine(cohorts, scoring, True, model.layout_, reference)
+
+
+def _by_block(cohorts: dict[str, Cohort], layout: Layout) -> dict[str, Cohort]:
+    """A table is the block whose features it has. If blocks share those, the file's name decides."""
+    matched: dict[str, Cohort] = {}
+    for name, cohort in cohorts.items():
+        shares = {
+            block: pd.Index(names).isin(cohort.values.columns).sum()
+            for block, names in layout.items()
+        }
+        likely = [block for block in layout if shares[block] >= 0.8 * max(1, *shares.values())]
+        file = cohort.sources[0].name.casefold()
+        named = [block for block in likely if block == name or block.casefold() in file]
+        chosen = likely if len(likely) == 1 else named
+        if len(chosen) != 1 or chosen[0] in matched:
+            raise InputError(
+                f"Cannot tell which of the model's blocks, {listing(layout)}, {cohort.sources[0].name} "
+                "is. Give one table for each, with its features, and put the block's name in the file's."
+            )
+        matched[chosen[0]] = cohort
+    return matched
 
 
 def _validation(

@@ -1,0 +1,115 @@
+"""From a study's files to one table, with each run corrected from its own QC injections."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from omisig.cohort import SAMPLE, Cohort
+from omisig.core.blocks import Layout, joint_names, layout_of
+from omisig.errors import InputError
+from omisig.readers import read_cohort
+from omisig.readers.blocks import block_names, merge_blocks
+from omisig.settings import Labels, Reading, one_each
+from omisig.study.injections import assess_injections
+from omisig.study.log import Log
+
+_PER_TABLE = ("format", "sheet", "orientation")
+
+
+@dataclass(frozen=True)
+class Inputs:
+    cohort: Cohort
+    """The study samples of all tables, with features under their joint names."""
+    layout: Layout | None
+    """None for a single table."""
+    injections: pd.DataFrame
+    """For each feature: its reference level and variation in the QCs, and its level in the blanks."""
+    log: Log
+
+
+def read_tables(
+    tables: Sequence[Path],
+    reading: Reading,
+    sample_columns: Iterable[str | None] = (),
+    expected_features: Sequence[str] = (),
+) -> dict[str, Cohort]:
+    """Each table, by the name of its block."""
+    if not tables:
+        raise InputError("Name the table of measurements.")
+    if len({path.resolve() for path in tables}) < len(tables) and len(set(reading.sheet)) < len(
+        tables
+    ):
+        raise InputError(
+            "A table is named twice. For several sheets of one workbook, give a --sheet for each."
+        )
+    options = {
+        name: one_each(Any, getattr(reading, name) or "auto", len(tables), name)
+        for name in _PER_TABLE
+    }
+    named = [*reading.sample_column, *filter(None, sample_columns)]
+    names = reading.sheet if len(set(tables)) < len(tables) else block_names(tables)
+    return {
+        name: read_cohort(
+            table,
+            reading.samples,
+            reading.annotations,
+            **{key: values[number] for key, values in options.items() if values[number] != "auto"},
+            id_column=reading.id_column,
+            sample_columns=named,
+            feature_columns=reading.feature_column,
+            expected_features=expected_features,
+        )
+        for number, (name, table) in enumerate(zip(names, tables, strict=True))
+    }
+
+
+def combine(
+    cohorts: Mapping[str, Cohort],
+    settings: Labels,
+    correct: bool,
+    layout: Layout | None = None,
+    reference: pd.Series | None = None,
+) -> Inputs:
+    """New samples pass the model's `layout`, and its QC `reference` by joint name."""
+    if layout is None and len(cohorts) > 1:
+        layout = layout_of({name: one.values for name, one in cohorts.items()})
+    log, parts, findings = Log(), {}, []
+    for block, cohort in cohorts.items():
+        own = cohort.values.columns
+        names = (
+            own
+            if layout is None
+            else pd.Index(
+                joint_names(layout)[block].reindex(own).fillna(f"{block}:" + own.to_series())
+            )
+        )
+        known = None if reference is None else reference.reindex(names).to_numpy()
+        values, found = assess_injections(cohort, settings, correct, log, known)
+        findings.append(found.set_axis(names))
+        for role, ids in cohort.roles.groupby(cohort.roles).groups.items():
+            log.exclude("sample", ids if role != SAMPLE else [], f"{role} injection")
+        rows = (cohort.roles == SAMPLE).to_numpy()
+        kept = values if rows.all() else values[rows]
+        parts[block] = replace(
+            cohort, values=kept, samples=cohort.samples[rows], roles=cohort.roles[rows]
+        )
+    injections = pd.concat(findings)
+    merged = (
+        merge_blocks(parts, [name for name in (settings.group, settings.subject) if name])
+        if layout
+        else parts[block]
+    )
+    annotations = merged.annotations.set_axis(injections.index)
+    if layout:
+        own_names = merged.values.columns.get_level_values("feature")
+        given = annotations.get("name", "")
+        annotations = annotations.assign(name=np.where(given == "", own_names, given))
+    cohort = replace(
+        merged, values=merged.values.set_axis(injections.index, axis=1), annotations=annotations
+    )
+    log.notes[:0] = cohort.notes
+    return Inputs(cohort, layout, injections, log)
