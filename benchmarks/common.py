@@ -1,7 +1,9 @@
 """What the benchmarks share: the real cohorts, timing and printing."""
 
 import csv
+import ctypes
 import platform
+import re
 import time
 from importlib.metadata import version
 from pathlib import Path
@@ -54,6 +56,21 @@ def median_time(function, budget=2.0):
     while sum(times) < budget and len(times) < 50:
         times.append(timed(function)[0])
     return float(np.median(times)), result
+
+
+def peak_memory(function):
+    """How many MB the process grows by during a call. Linux only."""
+
+    def resident(field):
+        return (
+            int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1]) // 1024
+        )
+
+    ctypes.CDLL(None).malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5")
+    before = resident("VmRSS")
+    function()
+    return resident("VmHWM") - before
 
 
 def print_table(rows):

@@ -3,7 +3,7 @@
 import numpy as np
 from common import print_table, real_cohort, simulated, timed
 
-from omisig.core.estimator import to_matrix
+from omisig.core.inputs import to_matrix
 from omisig.evaluation.bootstrap import correct_for_choice
 from omisig.evaluation.folds import plan_folds
 from omisig.evaluation.grid import score_grid

@@ -6,7 +6,7 @@ import pytest
 from cohorts import omisig, two_groups, write_study
 from sklearn.metrics import roc_auc_score
 
-from omisig.core.estimator import to_matrix
+from omisig.core.inputs import to_matrix
 from omisig.evaluation.bootstrap import bootstrap_counts, correct_for_choice
 from omisig.evaluation.folds import plan_folds
 from omisig.evaluation.grid import score_grid

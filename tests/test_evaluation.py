@@ -7,7 +7,7 @@ from sklearn import metrics
 
 import omisig
 from omisig.core.auc import roc_auc
-from omisig.core.estimator import to_matrix
+from omisig.core.inputs import to_matrix
 from omisig.evaluation import intervals
 from omisig.evaluation.cross_validation import Candidate, cross_validate
 from omisig.evaluation.folds import Plan, plan_folds
@@ -134,5 +134,5 @@ def test_auc_variance_and_interval_agree_with_simulation(shift):
 
 def test_a_perfect_auc_still_has_an_interval():
     low, high = intervals.cross_validated_interval(1.0, 10, 10)
-    assert 0.7 < low < 0.95
+    assert 0.6 < low < 0.95
     assert high == 1

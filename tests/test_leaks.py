@@ -9,7 +9,7 @@ from cohorts import two_groups
 
 import omisig
 from omisig import model_file
-from omisig.core.estimator import to_matrix
+from omisig.core.inputs import to_matrix
 from omisig.core.matrix import Matrix
 from omisig.evaluation.cross_validation import Candidate, _score_fold, fit_in_fold
 from omisig.evaluation.folds import plan_folds

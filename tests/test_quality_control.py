@@ -9,7 +9,7 @@ from cohorts import QUICK, omisig, run_study, two_groups
 from scipy.stats import rankdata
 
 from omisig import Normaliser, SignatureClassifier, read_cohort
-from omisig.core.estimator import to_matrix
+from omisig.core.inputs import to_matrix
 from omisig.preprocessing.drift import correct_drift
 from omisig.recipes.pipeline import apply_steps
 from omisig.study.duplicates import near_duplicates

@@ -110,17 +110,17 @@ _Part = TypeVar("_Part", bound=Options)
 
 
 class Reading(Options):
-    """How to read the input files."""
+    """How to read the input files. With several tables, give an option once or once for each."""
 
     samples: Path | None = None
     """Sample sheet, joined to the table by sample id."""
     annotations: Path | None = None
     """Feature annotations, joined by feature name."""
-    format: str | None = None
+    format: tuple[str, ...] = ()
     """The table's format, if it should not be recognised automatically."""
-    sheet: str | None = None
+    sheet: tuple[str, ...] = ()
     """The workbook sheet that holds the table."""
-    orientation: Orientation = "auto"
+    orientation: tuple[Orientation, ...] = ()
     """Whether samples are the table's rows or its columns."""
     id_column: str | None = None
     """The column of sample ids."""
@@ -156,14 +156,14 @@ class Selection(Labels):
     """Which samples and features to study."""
 
     tables: tuple[Path, ...] = ()
-    """The table of measurements."""
+    """The tables of measurements, each a block."""
     covariate: tuple[str, ...] = ()
     """A column to test against the group and to use in a baseline, without adjusting. May repeat."""
     correct_drift: bool = True
     """Correct drift and batch levels from pooled QC injections, if there are any."""
     max_qc_variation: Annotated[float, Field(ge=0)] = 0.3
     """Drop features whose relative SD in the QC injections is higher. 0 keeps all."""
-    blank_ratio: Annotated[float, Field(ge=0)] = 3
+    blank_ratio: Annotated[float, Field(ge=0)] = 3.0
     """Drop features whose mean is below this multiple of their level in the blanks. 0 keeps all."""
     site: str | None = None
     """The column of sites. As for batch, and each site is also left out in turn."""
@@ -230,6 +230,8 @@ class Validation(Options):
     """The same seed gives the same results, for any number of jobs."""
     jobs: Annotated[int, Field(ge=-1)] = 0
     """Cores to use; 0 or -1 means all."""
+    scheduler: str | None = None
+    """The address of a dask scheduler. The data are sent to its workers."""
 
 
 class Analysis(Validation, Recipe, Selection):

@@ -13,8 +13,9 @@ from omisig.study import comparison, prediction
 from omisig.study.analysis import analyse
 from omisig.study.archive import read_results
 from omisig.study.contrasts import contrast_columns, contrast_folder, side_by_side, single_studies
-from omisig.study.data import load, select
-from omisig.study.folder import staged, write_csv, write_json, write_results
+from omisig.study.data import select
+from omisig.study.folder import UNFINISHED, staged, write_csv, write_json, write_results
+from omisig.study.inputs import Inputs, combine, read_tables
 from omisig.study.prediction import Prediction
 from omisig.study.results import Results
 from omisig.study.study_file import as_toml, read_settings
@@ -29,23 +30,24 @@ def run(
 ) -> Report:
     """Do what `omisig run` does. `options` are the keys of the study file, and override `config`."""
     study, out = resolve(read_settings(Study, config, _with_tables(options, tables))), Path(out)
-    with staged(out, study.input_files) as stage:
-        cohort = load(study.tables, study, study.named_columns + contrast_columns(study))
-        study = study.with_defaults(default_effort(*cohort.values.shape))
-        studies = single_studies(study, cohort.samples)
+    with staged(out, study.input_files) as stage, _runner(study, progress, out) as runner:
+        inputs = _read(study, contrast_columns(study))
+        study = study.with_defaults(default_effort(*inputs.cohort.values.shape))
+        studies = single_studies(study, inputs.cohort.samples)
         # Every contrast is checked before the first one takes any time.
-        selected = [select(cohort, one) for one in studies]
-        runner = Runner(study.jobs, progress)
+        selected = [select(inputs, one) for one in studies]
         found = [analyse(data, one, runner) for data, one in zip(selected, studies, strict=True)]
         results = found[0][0]
         if len(studies) > 1:
             results.tables["contrasts"] = side_by_side(studies, [one for one, _ in found])
+        advance = progress("Report", len(found))
         for number, (one, models) in enumerate(found):
             folder = contrast_folder(number + 1, studies[number]) if number else "."
             (stage / folder).mkdir(parents=True, exist_ok=True)
             _write(one, studies[number] if number else study, stage / folder, out / folder)
             for name, model in models.items():
                 save_model(model, stage / folder / name)
+            advance(1)
     return Report(**vars(results))
 
 
@@ -58,13 +60,12 @@ def compare(
 ) -> Report:
     """Do what `omisig compare` does. The arguments are as for `run`; `grid` is a dict of lists."""
     settings = read_settings(Comparison, config, _with_tables(options, tables))
-    with staged(Path(out), settings.input_files) as stage:
-        cohort = load(settings.tables, settings, settings.named_columns)
-        settings = settings.with_defaults(default_effort(*cohort.values.shape))
-        results = comparison.compare(
-            select(cohort, settings), settings, Runner(settings.jobs, progress)
-        )
-        _write(results, settings, stage, Path(out))
+    out = Path(out)
+    with staged(out, settings.input_files) as stage, _runner(settings, progress, out) as runner:
+        inputs = _read(settings, [])
+        settings = settings.with_defaults(default_effort(*inputs.cohort.values.shape))
+        results = comparison.compare(select(inputs, settings), settings, runner)
+        _write(results, settings, stage, out)
     return Report(**vars(results))
 
 
@@ -82,6 +83,15 @@ def predict(model: str | Path, *tables: str | Path, out: str | Path, **options: 
 def load_results(folder: str | Path) -> Report:
     """The results of an earlier `run` or `compare`."""
     return Report(**vars(read_results(Path(folder))))
+
+
+def _runner(settings: Analysis, progress: Progress, out: Path) -> Runner:
+    return Runner(settings.jobs, progress, settings.scheduler, out / UNFINISHED)
+
+
+def _read(settings: Analysis, further_columns: list[str]) -> Inputs:
+    cohorts = read_tables(settings.tables, settings, settings.named_columns + further_columns)
+    return combine(cohorts, settings, settings.correct_drift)
 
 
 def _with_tables(options: dict[str, Any], tables: tuple[str | Path, ...]) -> dict[str, Any]:

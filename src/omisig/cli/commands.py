@@ -18,6 +18,7 @@ app = App(
     help="From a table of metabolites or genes to a validated biosignature. For research only.",
     version=__version__,
     default_parameter=Parameter(negative_iterable=(), negative_none=()),
+    suppress_keyboard_interrupt=False,
     result_action="return_value",
 )
 _FLAT = Parameter(name="*")
@@ -39,7 +40,7 @@ def run(
     Parameters
     ----------
     table
-        The table of measurements.
+        The table of measurements. Several are treated as blocks of the same subjects.
     out
         The folder for the results.
     config
@@ -66,7 +67,7 @@ def compare(
     Parameters
     ----------
     table
-        The table of measurements.
+        The table of measurements. Several are treated as blocks of the same subjects.
     out
         The folder for the results.
     config
@@ -138,7 +139,8 @@ def inspect(
     if as_json:
         print(json.dumps(found, indent=2))
     else:
-        display.show_inspection(found)
+        for name, one in found.get("blocks", {"": found}).items():
+            display.show_inspection(one, name)
 
 
 @app.command
@@ -189,6 +191,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except InputError as error:
         display.fail(str(error))
         return 2
+    except KeyboardInterrupt:
+        display.fail("Interrupted. The same command resumes from the finished tasks.")
+        return 130
     except OSError as error:
         display.fail(f"{error.strerror}: {error.filename}" if error.filename else str(error))
         return 2

@@ -24,11 +24,27 @@ def show_messages(messages: Iterable[str], kind: str = "Note") -> None:
 
 @contextmanager
 def progress() -> Iterator[Callable[[str, int], Callable[[int], None]]]:
+    from numba.core import event
     from rich.console import Console
     from rich.progress import Progress
 
     console = Console(stderr=True)
-    with Progress(console=console, disable=not console.is_terminal) as bars:
+
+    class Compiling(event.Listener):
+        announced = False
+
+        def on_start(self, _: Any) -> None:
+            if not self.announced:
+                self.announced = True
+                console.print(
+                    "Compiling for this machine. That is done once, and takes some seconds."
+                )
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    bars = Progress(console=console, disable=not console.is_terminal)
+    with bars, event.install_listener("numba:compile", Compiling()):
 
         def start(stage: str, total: int) -> Callable[[int], None]:
             if bars.disable:
@@ -84,8 +100,10 @@ def show_prediction(summary: dict[str, Any], out: Path) -> None:
             say(f"{name.capitalize()} {found[name]:.0%} ({low:.0%} to {high:.0%})")
 
 
-def show_inspection(found: dict[str, Any]) -> None:
-    for name in ("format", "samples", "features", "missing", "zeros", "scale"):
+def show_inspection(found: dict[str, Any], block: str) -> None:
+    if block:
+        say(f"\nBlock {block}")
+    for name in ("format", "orientation", "samples", "features", "missing", "zeros", "scale"):
         say(
             f"{name.capitalize():<13}{found[name] if found[name] is not None else 'as the format has it'}"
         )

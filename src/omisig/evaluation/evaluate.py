@@ -1,6 +1,6 @@
 """One recipe, evaluated in full."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from omisig.core.arrays import Floats
-from omisig.core.estimator import binary_labels, subject_numbers, to_matrix
+from omisig.core.inputs import binary_labels, read_training, subject_numbers
 from omisig.core.matrix import Matrix
 from omisig.errors import InputError, listing
 from omisig.evaluation.cross_validation import Candidate, OutOfFold, cross_validate
@@ -86,6 +86,8 @@ def evaluate(
 ) -> Evaluation:
     """Cross-validate a recipe on a raw table, samples by features, with NaN allowed.
 
+    X may also be several blocks: a dict of DataFrames, with y a Series, all indexed by sample id.
+
     Parameters
     ----------
     case
@@ -95,21 +97,21 @@ def evaluate(
     strata
         Each sample's batch or site. Labels are permuted within them.
     options
-        `folds`, `repeats` and `jobs`, and any parameter of `SignatureClassifier`.
+        `folds`, `repeats`, `jobs` and `scheduler`, and any parameter of `SignatureClassifier`.
     """
     if random_state is not None:
         options["seed"] = random_state
     names = Validation.model_fields.keys() & options.keys()
     validation = Validation.parse({name: options.pop(name) for name in names})
     recipe = parse_recipe({"model": model, **options})
-    data = to_matrix(X, recipe.adjust)
+    X, data, _ = read_training(X, y, recipe.adjust)
     classes, is_case = binary_labels(_in_order_of(X, y), len(data.values))
     if case is not None:
         if case not in classes:
             raise InputError(f"case is {case!r}, but y holds {listing(classes)}.")
         is_case = is_case if case == classes[1] else ~is_case
     codes = subject_numbers(_in_order_of(X, subjects), len(is_case))
-    data = Matrix(data.values, data.covariates, codes)
+    data = replace(data, subjects=codes)
     effort = default_effort(*data.values.shape)
     permutations = checked(
         Permutations,
@@ -120,9 +122,10 @@ def evaluate(
     plan = plan_folds(
         is_case, codes, validation, subject_numbers(_in_order_of(X, strata), len(is_case))
     )
-    candidate, runner = Candidate(partial(build, recipe), detailed=True), Runner(validation.jobs)
-    (outcome,) = cross_validate(data, plan, [candidate], runner)
-    return assess(data, plan, candidate, outcome, permutations, runner)
+    candidate = Candidate(partial(build, recipe), detailed=True)
+    with Runner(validation.jobs, scheduler=validation.scheduler) as runner:
+        (outcome,) = cross_validate(data, plan, [candidate], runner)
+        return assess(data, plan, candidate, outcome, permutations, runner)
 
 
 def _in_order_of(X: Any, column: Any) -> Any:

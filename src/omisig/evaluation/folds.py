@@ -49,8 +49,13 @@ class Plan:
                 int(self.stream(_FITTING, repeat, number).integers(2**63)),
             )
             for repeat, assignment in enumerate(self.assignment)
-            for number in range(self.n_folds)
+            for number in np.unique(assignment).tolist()
         ]
+
+    def among(self, rows: Integers) -> "Plan":
+        """The same folds, for some of the samples."""
+        subjects = None if self.subjects is None else self.subjects[rows]
+        return Plan(self.is_case[rows], subjects, None, self.assignment[:, rows], self.seed)
 
     def stream(self, *key: int) -> np.random.Generator:
         return _stream(self.seed, *key)

@@ -8,6 +8,7 @@ import numpy as np
 
 from omisig.core.arrays import Floats
 from omisig.core.matrix import Matrix
+from omisig.evaluation.checkpoints import Arrays
 from omisig.evaluation.cross_validation import Candidate, cross_validate
 from omisig.evaluation.folds import Plan
 from omisig.evaluation.runner import Runner
@@ -51,14 +52,14 @@ def score_grid_optimistically(
     groups = [list(group) for _, group in groupby(distinct, partial(_order, options=_STEP_OPTIONS))]
     tasks = [(data, plan, group) for group in groups]
     by_group = runner.map(_score_after_fitting_to_all, tasks, "Optimistic grid")
-    scores = [one for group in by_group for one in group]
+    scores = [one["scores"] for group in by_group for one in group]
     return [scores[position] for position in positions]
 
 
-def _score_after_fitting_to_all(data: Matrix, plan: Plan, recipes: list[Recipe]) -> list[Floats]:
+def _score_after_fitting_to_all(data: Matrix, plan: Plan, recipes: list[Recipe]) -> Arrays:
     prepared = learn_steps(build(recipes[0], plan.seed).steps, data, plan.is_case)
     candidates = [Candidate(partial(_learner_alone, recipe)) for recipe in recipes]
-    return [outcome.scores for outcome in cross_validate(prepared, plan, candidates, Runner(1))]
+    return [{"scores": one.scores} for one in cross_validate(prepared, plan, candidates, Runner(1))]
 
 
 def _learner_alone(recipe: Recipe, seed: int) -> Pipeline:

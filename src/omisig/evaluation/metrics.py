@@ -44,7 +44,7 @@ def rates(is_case: Mask, called_case: Floats, weights: Floats) -> dict[str, floa
 def performance(plan: Plan, scores: Floats) -> Performance:
     """`scores` is repeats by samples. A last axis of models gives their average performance."""
     models = np.moveaxis(np.atleast_3d(scores), 2, 0)
-    auc = float(np.mean([fold_aucs(plan, model) for model in models]))
+    auc = float(np.nanmean([fold_aucs(plan, model) for model in models]))
     interval = cross_validated_interval(auc, *count_subjects(plan.is_case, plan.subjects))
     called_case = (models > 0).mean(axis=(0, 1))
     return Performance(auc, interval, **rates(plan.is_case, called_case, plan.weights))

@@ -4,7 +4,6 @@ Labels move only within the folds of the first repeat. The folds then stay strat
 so the steps that never see a label are fitted once per fold for all permutations.
 """
 
-from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import partial
@@ -18,6 +17,7 @@ from omisig.core.auc import roc_auc
 from omisig.core.matrix import Matrix
 from omisig.core.regression import Design
 from omisig.core.splits import BOTH, CASE, CONTROL, subject_codes, subject_kinds, subject_weights
+from omisig.evaluation.checkpoints import Arrays
 from omisig.evaluation.cross_validation import Candidate
 from omisig.evaluation.folds import PERMUTING, Fold, Plan
 from omisig.evaluation.runner import Runner
@@ -29,7 +29,7 @@ ENOUGH_EXCEEDANCES = 20
 # Rounds start small, so that a null result stops early, and double up to the second size.
 _FIRST_ROUND, _LARGEST_ROUND = 25, 200
 # A wide fold is prepared again in each round: keeping all of them would multiply the memory.
-_KEEP_UP_TO_CELLS = 1 << 19
+_KEEP_UP_TO_CELLS = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -79,15 +79,18 @@ def _deal(labels: Mask, cells: Integers, keys: Floats) -> Mask:
 
 
 def covariate_log_odds(data: Matrix, is_case: Mask) -> Floats | None:
-    if not data.covariates:
+    """From the adjusted covariates, and from who has which block."""
+    covariates = dict(data.covariates)
+    if data.blocks is not None:
+        covariates |= {f" {block}": 1.0 * has for block, has in enumerate(data.presence.T)}
+    if not covariates:
         return None
-    design = Design(data.covariates)(data.covariates)
+    design = Design(covariates)(covariates)
     return LogisticRegression(C=10, max_iter=1000).fit(design, is_case).decision_function(design)
 
 
 @dataclass(frozen=True)
 class _Prepared:
-    fold: Fold
     train: Matrix
     test: Matrix
     rest: Pipeline
@@ -98,16 +101,19 @@ def _prepare(data: Matrix, fold: Fold, candidate: Candidate) -> _Prepared:
     blind = list(takewhile(lambda step: not step.uses_labels, pipeline.steps))
     train = learn_steps(blind, data.take(fold.train), np.zeros(len(fold.train), dtype=bool))
     rest = Pipeline(pipeline.steps[len(blind) :], pipeline.learner)
-    return _Prepared(fold, train, apply_steps(blind, data.take(fold.test)), rest)
+    return _Prepared(train, apply_steps(blind, data.take(fold.test)), rest)
 
 
-def _refit(
-    data: Matrix, fold: Fold | _Prepared, candidate: Candidate, labelings: list[Mask]
-) -> tuple[list[float], Fold | _Prepared]:
-    prepared = _prepare(data, fold, candidate) if isinstance(fold, Fold) else fold
+def _refit(data: Matrix, fold: Fold, candidate: Candidate, labelings: Mask) -> Arrays:
+    prepare = partial(_prepare, data, fold, candidate)
+    if data.values.size <= _KEEP_UP_TO_CELLS:
+        key = (fold.seed, fold.test.tobytes(), repr(candidate))
+        prepared = data.remember(f"fold {fold.test[0]}", prepare, key)
+    else:
+        prepared = prepare()
     aucs = []
     for is_case in labelings:
-        train_labels, test_labels = is_case[prepared.fold.train], is_case[prepared.fold.test]
+        train_labels, test_labels = is_case[fold.train], is_case[fold.test]
         pipeline = Pipeline(
             [copy(step) for step in prepared.rest.steps], copy(prepared.rest.learner)
         )
@@ -116,7 +122,7 @@ def _refit(
         )
         weights = subject_weights(test_labels, prepared.test.subjects)
         aucs.append(roc_auc(test_labels, pipeline.scores(prepared.test), weights))
-    return aucs, prepared if prepared.train.values.size <= _KEEP_UP_TO_CELLS else prepared.fold
+    return [{"aucs": np.array(aucs)}]
 
 
 def permutation_test(
@@ -127,15 +133,17 @@ def permutation_test(
     n_permutations: int,
     runner: Runner,
 ) -> PermutationTest:
-    folds: Sequence[Fold | _Prepared] = plan.folds[: plan.n_folds]
+    folds = plan.folds[: plan.n_folds]
     log_odds, total = covariate_log_odds(data, plan.is_case), len(folds) * n_permutations
     advance = runner.progress("Permutation test", total)
     null = np.empty(0)
     while len(null) < n_permutations:
         size = min(max(len(null), _FIRST_ROUND), _LARGEST_ROUND, n_permutations - len(null))
-        labelings = [permuted_labels(plan, len(null) + number, log_odds) for number in range(size)]
+        labelings = np.array(
+            [permuted_labels(plan, len(null) + number, log_odds) for number in range(size)]
+        )
         tasks = [(data, fold, candidate, labelings) for fold in folds]
-        aucs, folds = zip(*runner.map(_refit, tasks, partial(advance, size)), strict=True)
+        aucs = [one["aucs"] for (one,) in runner.map(_refit, tasks, partial(advance, size))]
         null = np.r_[null, np.mean(aucs, axis=0)]
         exceeding = np.flatnonzero(null >= observed - 1e-12)
         if len(exceeding) >= ENOUGH_EXCEEDANCES:

@@ -1,49 +1,85 @@
-"""Run independent tasks on all cores, with progress."""
+"""Run independent tasks on all cores or on a cluster, with progress and checkpoints."""
 
-import operator
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any, Self
 
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-T = TypeVar("T")
-Advance = Callable[[int], None]
+from omisig.evaluation import checkpoints
+from omisig.evaluation.checkpoints import Arrays
+from omisig.evaluation.cluster import Cluster
+
 # Given a stage's name and size, returns the function to call as its work gets done.
-Progress = Callable[[str, int], Advance]
+Progress = Callable[[str, int], Callable[[int], None]]
+Task = tuple[Any, ...]
 
 
-def silent(stage: str, total: int) -> Advance:
+def silent(stage: str, total: int) -> Callable[[int], None]:
     return lambda done: None
 
 
-@dataclass(frozen=True)
 class Runner:
     """Kernels and BLAS release the GIL, so threads use every core and share one copy of the data."""
 
-    jobs: int = 0
-    progress: Progress = silent
+    def __init__(
+        self,
+        jobs: int = 0,
+        progress: Progress = silent,
+        scheduler: str | None = None,
+        unfinished: Path | None = None,
+    ) -> None:
+        """`unfinished` is the folder for checkpoints. With a `scheduler`, use it as a context."""
+        self.jobs, self.progress, self.unfinished = jobs or -1, progress, unfinished
+        self.cluster = Cluster(scheduler) if scheduler else None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self.cluster:
+            self.cluster.close()
+
+    def _on_threads(
+        self, function: Callable[..., Any], tasks: Mapping[int, Task]
+    ) -> Iterator[tuple[int, Any]]:
+        def numbered(number: int) -> tuple[int, Any]:
+            return number, function(*tasks[number])
+
+        # BLAS rounds differently with the number of its threads, and results must not.
+        with threadpool_limits(1, user_api="blas"):
+            parallel = Parallel(self.jobs, backend="threading", return_as="generator_unordered")
+            yield from parallel(map(delayed(numbered), tasks))
 
     def map(
         self,
-        function: Callable[..., T],
-        tasks: Sequence[tuple[Any, ...]],
+        function: Callable[..., Arrays],
+        tasks: Sequence[Task],
         stage: str | Callable[[], None],
-    ) -> list[T]:
+    ) -> list[Arrays]:
+        """`stage` is a name for the progress display, or what to call after each task."""
         advance = partial(self.progress(stage, len(tasks)), 1) if isinstance(stage, str) else stage
-        results = []
-        # BLAS rounds differently with the number of its threads, and results must not.
-        with threadpool_limits(1, user_api="blas"):
-            parallel = Parallel(
-                self.jobs or -1, prefer="threads", return_as="generator", batch_size=1
-            )
-            for result in parallel(delayed(function)(*task) for task in tasks):
-                results.append(result)
+        folder, results = self.unfinished, {}
+        names = [checkpoints.task_name(function, task) for task in tasks] if folder else []
+        for number, name in enumerate(names):
+            if folder and (stored := checkpoints.load(folder, name)) is not None:
+                results[number] = stored
                 advance()
-        return results
+        waiting = {number: task for number, task in enumerate(tasks) if number not in results}
+        run = self.cluster.run if self.cluster else self._on_threads
+        for number, result in run(function, waiting):
+            results[number] = result
+            if folder:
+                checkpoints.save(folder, names[number], result)
+            advance()
+        return [results[number] for number in range(len(tasks))]
 
-    def call(self, calls: Sequence[tuple[Any, ...]], stage: str) -> list[Any]:
-        """Unlike tasks: each is a function and its arguments."""
-        return self.map(operator.call, calls, stage)
+    def call(self, calls: Sequence[Callable[[], Any]], stage: str) -> list[Any]:
+        """Unlike tasks, on this machine."""
+        advance, results = self.progress(stage, len(calls)), {}
+        for number, result in self._on_threads(lambda call: call(), dict(enumerate(zip(calls)))):
+            results[number] = result
+            advance(1)
+        return [results[number] for number in range(len(calls))]

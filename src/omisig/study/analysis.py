@@ -1,5 +1,6 @@
 """`omisig run`: evaluate the recipe, fit it to everyone, and describe the signature."""
 
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -16,6 +17,7 @@ from omisig.learners.committee import LEARNERS
 from omisig.preprocessing import Normaliser, ScaleTransform
 from omisig.recipes import SignatureClassifier
 from omisig.settings import Recipe, Study
+from omisig.study.blocks import block_patterns, blocks_alone, spanning_modules
 from omisig.study.confounding import check_confounding
 from omisig.study.data import StudyData
 from omisig.study.fitting import fit_model
@@ -45,9 +47,9 @@ def analyse(
     explaining = (recipe, data.matrix, is_case, data.features, study.false_selections, study.seed)
     signature, model, panel = runner.call(
         [
-            (find_signature, *explaining),
-            (fit_model, data, study, recipe),
-            (find_panel, data, study, plan, models),
+            partial(find_signature, *explaining),
+            partial(fit_model, data, study, recipe),
+            partial(find_panel, data, study, plan, models),
         ],
         "Markers, panel and final model",
     )
@@ -67,6 +69,11 @@ def analyse(
         "panel_sizes": panel.curve,
         "exclusions": data.log.table(),
     }
+    if data.layout:
+        tables["markers"].insert(1, "block", tables["markers"]["feature"].map(data.feature_blocks))
+        tables["block_patterns"] = block_patterns(data)
+        tables["blocks"] = blocks_alone(data, plan, recipe, evaluation.scores, runner)
+        tables["spanning_modules"] = spanning_modules(data, signature)
     if evaluation.permutation:
         tables["permutation_null"] = pd.DataFrame({"auc": evaluation.permutation.null})
     findings = {

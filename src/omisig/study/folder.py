@@ -17,6 +17,8 @@ from omisig.study.results import Results
 
 # Lists what omisig wrote into a folder, which is all that it may ever replace or remove there.
 MANIFEST = ".omisig-files.json"
+UNFINISHED = ".unfinished"
+_STAGE = ".writing-"
 _MAIN_TABLES = ("predictions", "markers", "grid")
 MAIN_FILES = (
     "report.html",
@@ -84,7 +86,7 @@ def staged(folder: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
     is_new = not folder.exists()
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        stage = Path(tempfile.mkdtemp(prefix=".writing-", dir=folder))
+        stage = Path(tempfile.mkdtemp(prefix=_STAGE, dir=folder))
     except OSError as error:
         raise InputError(
             f"Cannot write to {folder}: {error.strerror}. Choose another --out."
@@ -92,6 +94,8 @@ def staged(folder: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
     try:
         yield stage
         _publish(stage, folder, inputs)
+        for leftover in (folder / UNFINISHED, *folder.glob(f"{_STAGE}*")):
+            shutil.rmtree(leftover, ignore_errors=True)
     finally:
         shutil.rmtree(stage, ignore_errors=True)
         if is_new and not any(folder.iterdir()):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from omisig.core.arrays import Floats
-from omisig.core.estimator import covariate_arrays
+from omisig.core.inputs import covariate_arrays
 from omisig.core.matrix import Matrix
 from omisig.core.splits import count_subjects
 from omisig.errors import InputError, listing

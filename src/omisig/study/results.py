@@ -46,7 +46,9 @@ def shared_summary(
     left_out = data.log.table().query("kind == 'sample'")["reason"].value_counts()
     libraries = ("numpy", "scipy", "scikit-learn", "numba", "pandas")
     versions = {"omisig": __version__, "python": platform.python_version()}
-    inputs = dict.fromkeys(path.resolve() for path in (*data.sources, *settings.input_files))
+    inputs = dict.fromkeys(
+        path.resolve() for path in (*data.sources, *settings.input_files) if path.is_file()
+    )
     return {
         "cases": int(data.is_case.sum()),
         "controls": int((~data.is_case).sum()),
@@ -59,7 +61,9 @@ def shared_summary(
         "warnings": data.log.warnings,
         "notes": data.log.notes,
         # A report is passed on to others, so it names files but not the user's folders.
-        "settings": map_paths(settings.model_dump(exclude={"jobs"}), lambda path: path.name),
+        "settings": map_paths(
+            settings.model_dump(exclude={"jobs", "scheduler"}), lambda path: path.name
+        ),
         "versions": versions | {name: version(name) for name in libraries},
         "inputs": [{"file": path.name, "sha256": _sha256(path)} for path in inputs],
     }

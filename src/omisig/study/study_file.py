@@ -49,11 +49,14 @@ def map_paths(value: Any, change: Callable[[Path], Any]) -> Any:
 
 
 def as_toml(settings: Options, folder: Path) -> str:
-    """Paths inside `folder` are written relative to it, so that the folder can move."""
+    """Paths inside `folder` are written relative to it, so that the folder can move.
+
+    The scheduler is left out: repeating a colleague's run must not send data to their cluster.
+    """
     folder = folder.resolve()
 
     def spelled(path: Path) -> str:
         return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
 
-    content = map_paths(settings.model_dump(exclude_none=True), spelled)
+    content = map_paths(settings.model_dump(exclude_none=True, exclude={"scheduler"}), spelled)
     return tomli_w.dumps({"format_version": FORMAT_VERSION, **content})

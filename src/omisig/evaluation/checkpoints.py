@@ -1,0 +1,59 @@
+"""Finished tasks on disk, so that an interrupted run can resume."""
+
+import hashlib
+from collections.abc import Callable
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import joblib
+import numpy as np
+
+from omisig.core.matrix import Matrix
+
+# What every task returns.
+Arrays = list[dict[str, np.ndarray]]
+
+
+@cache
+def _software() -> str:
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
+    libraries = [version(name) for name in ("numpy", "scipy", "scikit-learn", "numba")]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest() + str(
+        libraries
+    )
+
+
+def task_name(function: Callable[..., Arrays], arguments: tuple[Any, ...]) -> str:
+    """A hash of everything that the result depends on, so that stale work is never found."""
+
+    def digest(one: Any) -> str:
+        return (
+            one.remember("hash", lambda: joblib.hash(one))
+            if isinstance(one, Matrix)
+            else joblib.hash(one)
+        )
+
+    return joblib.hash([_software(), function.__name__, *map(digest, arguments)])
+
+
+def load(folder: Path, name: str) -> Arrays | None:
+    try:
+        with (folder / f"{name}.npz").open("rb") as file, np.load(file) as stored:
+            result: Arrays = [{} for _ in range(int(stored["count"]))]
+            for key in set(stored) - {"count"}:
+                position, field = key.split(" ")
+                result[int(position)][field] = stored[key]
+            return result
+    except (OSError, EOFError, BadZipFile):  # Not done yet, or cut short.
+        return None
+
+
+def save(folder: Path, name: str, result: Arrays) -> None:
+    folder.mkdir(exist_ok=True)
+    arrays: dict[str, Any] = {
+        f"{place} {key}": one for place, part in enumerate(result) for key, one in part.items()
+    }
+    np.savez(folder / f"{name}.npz", count=len(result), **arrays)
