@@ -129,11 +129,12 @@ def test_imputers_beat_the_mean_and_leave_observed_cells(imputer, shape):
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csc_array])
-def test_masked_ridge_agrees_with_a_solve_per_row(form):
+@pytest.mark.parametrize("rank", [5, 14])
+def test_masked_ridge_agrees_with_a_solve_per_row(form, rank):
     rng = np.random.default_rng(8)
-    basis, X = rng.normal(size=(5, 30)), rng.normal(size=(12, 30))
+    basis, X = rng.normal(size=(rank, 30)), rng.normal(size=(12, 30))
     X[rng.random(X.shape) < np.linspace(0, 0.9, 12)[:, None]] = np.nan
     for row, found in zip(X, masked_ridge(X, form(basis), 0.7), strict=True):
         seen = basis[:, ~np.isnan(row)]
-        expected = np.linalg.solve(seen @ seen.T + 0.7 * np.eye(5), seen @ row[~np.isnan(row)])
+        expected = np.linalg.solve(seen @ seen.T + 0.7 * np.eye(rank), seen @ row[~np.isnan(row)])
         np.testing.assert_allclose(found, expected)

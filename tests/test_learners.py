@@ -70,7 +70,7 @@ def test_forward_selection_agrees_with_trying_every_feature():
 @pytest.mark.parametrize("exact", [True, False])
 def test_kernel_ridge_agrees_with_scikit_learn(exact, monkeypatch):
     X, y = problem(150, 3)
-    gram, training = kernel_ridge.gaussian_kernel(X)[0], np.arange(150) < 120
+    gram, training = kernel_ridge.gaussian_kernel(X)[0].astype(float), np.arange(150) < 120
     weights = balanced_weights(y, training)
     # A large constant in the kernel acts as a free intercept.
     oracle = KernelRidge(

@@ -78,17 +78,26 @@ class Step(TransformerMixin, Estimator):
     def output_names(self, names: np.ndarray) -> np.ndarray:
         return names
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def _fitted_to(self, X: Any, y: Any) -> Matrix:
         data = self._checked(X, y, fitting=True)
         n_samples = len(data.values)
         is_case = binary_labels(y, n_samples)[1] if self.uses_labels else np.zeros(n_samples, bool)
         self.learn(data, is_case)
-        return self
+        return data
 
-    def transform(self, X: Any) -> Floats:
-        data = self._checked(X, fitting=False)
+    def _output(self, data: Matrix) -> Floats:
         values = self.apply(data).values
         return values.copy() if values is data.values else values
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self._fitted_to(X, y)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Floats:
+        return self._output(self._fitted_to(X, y))
+
+    def transform(self, X: Any) -> Floats:
+        return self._output(self._checked(X, fitting=False))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         names = OneToOneFeatureMixin.get_feature_names_out(self, input_features)

@@ -20,6 +20,7 @@ _WINSORISE_AT = 2.0
 _SCREEN = 2000
 _LASSO_PATH, _LASSO_RIDGE = np.array([0.5, 0.25, 0.12]), 0.1
 _FEWEST_FOR_A_LEVEL = 20
+_MANY_SAMPLES = 400
 _GINI_UP_TO = 5000
 
 
@@ -70,7 +71,8 @@ class Views:
 class Committee:
     def __init__(self, data: Matrix, is_case: Mask, seed: int) -> None:
         self.views, views = data.remember("views", lambda: _learn_views(data))
-        folds = inner_folds(is_case, data.subjects, np.random.default_rng(seed))
+        n_folds = 5 if len(is_case) <= _MANY_SAMPLES else 3
+        folds = inner_folds(is_case, data.subjects, np.random.default_rng(seed), n_folds)
         # The last fit holds no one out, and is the one that is kept.
         training = ~np.vstack([folds, np.zeros(len(is_case), bool)])
         weights = balanced_weights(is_case, training)

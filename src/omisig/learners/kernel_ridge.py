@@ -14,12 +14,13 @@ EXACT_UP_TO, LANDMARKS = 1200, 600
 
 
 def gaussian_kernel(points: Floats) -> tuple[Floats, Floats, float]:
-    """Samples by support, the support, and the factor that makes the mean squared distance 1."""
-    spread = 2 * (
-        np.einsum("ij,ij->", points, points) / len(points) - (points.mean(axis=0) ** 2).sum()
-    )
-    stretch = 1 / np.sqrt(max(spread, 1e-12))
-    points = points * stretch
+    """Samples by support, the support, and the factor that makes the mean squared distance 1.
+
+    `points` are centred. Single precision is enough, since the ridge keeps the problem well posed.
+    """
+    points = points.astype(np.float32)
+    stretch = (2 * max(float(np.vdot(points, points)) / len(points), 1e-12)) ** -0.5
+    points *= stretch
     few = len(points) <= EXACT_UP_TO
     support = points if few else points[np.linspace(0, len(points) - 1, LANDMARKS).astype(int)]
     distances = squared_distances(points, support)
@@ -33,10 +34,10 @@ def solve_kernel_ridge(
     if len(support) == len(gram):
         return _solve_exactly(gram, is_case, weights)
     centre = weights @ gram
-    rows = (gram - centre) * np.sqrt(weights)[:, None]
+    rows = (gram - centre.astype(np.float32)) * np.sqrt(weights, dtype=np.float32)[:, None]
     among_support = np.exp(-squared_distances(support, support))
     ridge = RIDGE * max(1 - centre.mean(), 1e-6) / np.count_nonzero(weights)
-    normal = rows.T @ rows + ridge * (among_support + 1e-6 * np.eye(len(support)))
+    normal = rows.T @ rows + ridge * (among_support + 1e-3 * np.eye(len(support)))
     coefficients = lapack.dposv(normal, (np.sqrt(weights) * (2.0 * is_case - 1)) @ rows)[1]
     return coefficients, float(-centre @ coefficients)
 
@@ -45,7 +46,7 @@ def solve_kernel_ridge(
 def _solve_exactly(gram: Floats, is_case: Mask, weights: Floats) -> tuple[Floats, float]:
     rows = np.flatnonzero(weights)
     size, likeness = len(rows), 0.0
-    system = np.empty((size, size))
+    system = np.empty((size, size), np.float32)
     for a in range(size):
         for b in range(size):
             system[a, b] = gram[rows[a], rows[b]]

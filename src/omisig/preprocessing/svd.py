@@ -7,7 +7,7 @@ from omisig.preprocessing.low_rank import LowRankImputer
 
 _RANKS = (1, 2, 3, 5, 8, 12, 18, 27, 40)
 _HELD_OUT_SHARE = 0.05
-_SEARCH_ITERATIONS = 4
+_STARTING_ITERATIONS, _SEARCH_ITERATIONS = 6, 4
 
 
 class SVDImputer(LowRankImputer):
@@ -67,10 +67,10 @@ class _Completion:
     def __init__(self, filled: Floats, missing: Mask, highest_rank: int) -> None:
         self.filled = filled
         self.gaps = np.flatnonzero(missing)
-        wide = filled.shape[1] > filled.shape[0]
-        axes = np.linalg.eigh(filled @ filled.T if wide else filled.T @ filled)[1]
-        axes = np.ascontiguousarray(axes[:, ::-1][:, :highest_rank])
-        self.scores = axes if wide else filled @ axes
+        # Any start converges to the same subspace, so its seed can be fixed.
+        self.scores = np.random.default_rng(0).normal(size=(len(filled), highest_rank))
+        for _ in range(_STARTING_ITERATIONS):
+            self.scores = filled @ (np.linalg.qr(self.scores)[0].T @ filled).T
 
     def iterate(self, rank: int) -> float:
         """Returns the root mean square change of the gaps."""
@@ -85,8 +85,8 @@ class _Completion:
         signal = np.maximum(squares / n_samples - self.noise, 0)
         self.basis = axes * np.sqrt(signal)[:, None]
         self.scores[:, :rank] = self.filled @ axes.T
-        rebuilt = (self.scores[:, :rank] * (signal / (signal + self.noise))) @ axes
-        fills = rebuilt.take(self.gaps)
+        shrunk = self.scores[:, :rank] * (signal / (signal + self.noise))
+        fills = (shrunk @ axes).take(self.gaps)
         change = fills - self.filled.take(self.gaps)
         self.filled.put(self.gaps, fills)
         return float(np.sqrt(change @ change / max(len(change), 1)))
