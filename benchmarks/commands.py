@@ -26,14 +26,18 @@ GRID = ["--preset", "ensemble", "--repeats", 1]
 def command(*arguments, environment=None):
     """Seconds and peak MB of one omisig command."""
     start, words = time.perf_counter(), [sys.executable, "-m", "omisig", *map(str, arguments)]
-    process = subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=environment)
+    process = subprocess.Popen(
+        words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=environment
+    )
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, words
     return time.perf_counter() - start, usage.ru_maxrss // 1024
 
 
 def write_cohort(folder, cases, controls, features):
-    X, y = simulated(200, cases, controls, features, missing=0.05, n_marker_modules=4 + features // 1000)
+    X, y = simulated(
+        200, cases, controls, features, missing=0.05, n_marker_modules=4 + features // 1000
+    )
     X.round(1).assign(group=y).to_parquet(folder / "table.parquet")
     return [folder / "table.parquet", "--group", "group", "--case", "true", "--control", "false"]
 
@@ -77,10 +81,23 @@ def wide():
         {"imputer": "halfmin", "modules": "hierarchical"},
         {"imputer": "sparse", "modules": "hierarchical", "linkage": "single"},
     ]
-    models = ("consensus", "sparse", "ridge", "elastic-net", "plsda", "svm-linear", "svm-rbf", "panel")
+    models = (
+        "consensus",
+        "sparse",
+        "ridge",
+        "elastic-net",
+        "plsda",
+        "svm-linear",
+        "svm-rbf",
+        "panel",
+    )
     cases = [((28, 95, 54_675), {"model": "efsf", **one}) for one in ensembles]
     cases += [((28, 95, 54_675), {"model": model}) for model in models]
-    cases += [((n // 4, n - n // 4, 250), {"model": model}) for model in ("consensus", "efsf") for n in (2000, 20_000)]
+    cases += [
+        ((n // 4, n - n // 4, 250), {"model": model})
+        for model in ("consensus", "efsf")
+        for n in (2000, 20_000)
+    ]
     print_table(
         [
             {"Table": f"{sum(shape[:2]):,} x {shape[2]:,}", "Options": ", ".join(options.values())}
@@ -110,19 +127,31 @@ def permutations():
     omisig.evaluate(X, y, "efsf", permutations=1, repeats=1)
     ours, result = timed(lambda: omisig.evaluate(X, y, "efsf", permutations=999, repeats=1, jobs=2))
     assert len(result.permutation.null) == 999
-    values, folds = X.to_numpy(), list(StratifiedKFold(10, shuffle=True, random_state=0).split(X, y))
+    values, folds = (
+        X.to_numpy(),
+        list(StratifiedKFold(10, shuffle=True, random_state=0).split(X, y)),
+    )
     calls = [
         delayed(fit_predict)(RandomForestClassifier, values[train], y[train], values[test], 0)
         for train, test in folds * 3
     ]
     theirs = timed(Parallel(2), calls)[0]
-    print_table([{"999 permutations, s": ours, "scikit-learn's three cross-validations, s": theirs}])
+    print_table(
+        [{"999 permutations, s": ours, "scikit-learn's three cross-validations, s": theirs}]
+    )
 
 
 def start():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        run = ["run", *write_cohort(folder, 21, 97, 228), "--permutations", 0, "--out", folder / "out"]
+        run = [
+            "run",
+            *write_cohort(folder, 21, 97, 228),
+            "--permutations",
+            0,
+            "--out",
+            folder / "out",
+        ]
         environment = os.environ | {"NUMBA_CACHE_DIR": str(folder / "cache")}
         first, later = (command(*run, environment=environment)[0] for _ in range(2))
     helping = np.median([command("--help")[0] for _ in range(5)])

@@ -181,3 +181,19 @@ def test_help_loads_no_numeric_library():
     output = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
     assert "--permutations" in output
     assert not {"numpy", "pandas", "numba", "scipy"} & set(output.split())
+
+
+def test_a_study_file_serves_another_model_and_a_comparison(study, tmp_path):
+    config = ["--config", study[0] / "out" / "study.toml", "--out", tmp_path]
+    assert omisig("run", *config, "--model", "efsf") == 0
+    assert summary(tmp_path)["settings"]["modules"] == "kmeans"
+    assert omisig("compare", *config, "--grid.keep", 3) == 0
+    assert summary(tmp_path)["best"]["modules"] == "kmeans"
+
+
+@pytest.mark.parametrize(("cases", "controls", "features"), [(3, 3, 1), (3, 40, 2), (30, 4, 300)])
+def test_the_smallest_studies_run(tmp_path, cases, controls, features):
+    cohort = two_groups(0, cases, controls, features, n_marker_modules=1, missing=0.1)[0]
+    options = [*write_study(tmp_path, cohort), "--repeats", 1, "--permutations", 5]
+    assert omisig("run", *options, "--adjust", "storage_days", "--out", tmp_path / "out") == 0
+    assert pd.read_csv(tmp_path / "out" / "predictions.csv")["probability"].between(0, 1).all()

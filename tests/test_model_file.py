@@ -49,3 +49,10 @@ def test_a_foreign_member_is_not_saved(tmp_path):
     with pytest.raises(omisig.InputError, match="LogisticRegression"):
         omisig.save_model(model, tmp_path / "model.omisig")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_forged_index_is_an_error_and_not_a_stray_write(saved):
+    model = omisig.load_model(saved)
+    model.pipeline_.modules.n_modules_ = 1
+    with pytest.raises(IndexError):
+        model.predict(two_groups()[1])

@@ -104,7 +104,11 @@ def _keys_of(table: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def identify(annotations: pd.DataFrame, synonyms: Sequence[pd.DataFrame] = ()) -> Identifiers:
+def identify(
+    annotations: pd.DataFrame,
+    synonyms: Sequence[pd.DataFrame] = (),
+    blocks: pd.Series | None = None,
+) -> Identifiers:
     """Both are tables of text, indexed by name. A synonym supplies only kinds that a feature lacks."""
     own = _keys_of(annotations)
     problems = [own[own["key"].isna()].assign(problem="malformed id")]
@@ -123,12 +127,14 @@ def identify(annotations: pd.DataFrame, synonyms: Sequence[pd.DataFrame] = ()) -
     ids = ids.assign(
         text=ids["text"].where(ids["kind"] == "gene", ids["key"].str.removeprefix("entrez:"))
     )
+    ids["block"] = "" if blocks is None else blocks.to_numpy()[ids["row"]]
     problems += [
         ids[ids.duplicated(["row", "kind"], keep=False)].assign(problem="several ids of one kind"),
-        # Several probes to a gene are normal.
-        ids[ids.duplicated("key", keep=False) & ids["kind"].isin(["hmdb", "kegg", "chebi"])].assign(
-            problem="id shared with another feature"
-        ),
+        # Several probes to a gene are normal, and so is one molecule in two blocks.
+        ids[
+            ids.duplicated(["block", "key"], keep=False)
+            & ids["kind"].isin(["hmdb", "kegg", "chebi"])
+        ].assign(problem="id shared with another feature"),
     ]
     features = annotations.index
     table = pd.DataFrame({kind: _joined(part, ["row"]) for kind, part in ids.groupby("kind")})

@@ -80,7 +80,9 @@ def find_signature(
     cut = pipeline.steps.index(module_step) if module_step else len(pipeline.steps)
     imputed = learn_steps(pipeline.steps[:cut], data, is_case)
     module_values = learn_steps(pipeline.steps[cut:], imputed, is_case)
-    ensemble.set_params(member="svm").learn(module_values, is_case)  # Only its ranks are used.
+    ensemble.set_params(member="forest", n_trees=1).learn(
+        module_values, is_case
+    )  # Only its ranks are used.
     # Tests take the covariates as terms, so they start from the data before the correction.
     logged = apply_steps(pipeline.uncorrected_steps, data)
     kept = pd.Index(pipeline.require(FeatureFilter).output_names(names.to_numpy()))

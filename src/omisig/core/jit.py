@@ -5,6 +5,7 @@ file. They are serial and release the GIL: folds run in parallel, on threads.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from numba import njit
@@ -14,11 +15,16 @@ _OPTIONS: dict[str, Any] = {
     "nogil": True,
     "fastmath": {"reassoc", "contract"},
     "error_model": "numpy",
+    "no_cfunc_wrapper": True,
 }
 
 
-def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+def kernel(function: Callable[..., Any], *, boundscheck: bool = False) -> Callable[..., Any]:
     try:
-        return njit(cache=True, **_OPTIONS)(function)
+        return njit(cache=True, boundscheck=boundscheck, **_OPTIONS)(function)
     except RuntimeError:  # No folder is writable.
-        return njit(**_OPTIONS)(function)
+        return njit(boundscheck=boundscheck, **_OPTIONS)(function)
+
+
+# For kernels that follow indices from a model file, which may be damaged or forged.
+guarded_kernel = partial(kernel, boundscheck=True)

@@ -26,7 +26,9 @@ def masked_ridge(values: Floats, basis: Any, ridge: float) -> Floats:
     inverse = np.linalg.inv(normal)
     coordinates = targets @ inverse
     # With more gaps than features, one product for all features is the cheaper.
-    pulls = inverse @ basis if missing.sum() > basis.shape[1] and not sparse.issparse(basis) else None
+    pulls = (
+        inverse @ basis if missing.sum() > basis.shape[1] and not sparse.issparse(basis) else None
+    )
     for row in np.flatnonzero(missing.any(axis=1)):
         gaps = np.flatnonzero(missing[row])
         unseen = basis[:, gaps]

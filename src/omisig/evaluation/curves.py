@@ -1,4 +1,4 @@
-"""Curves for the report."""
+"""Curves for the report. Each pools the folds of a repeat, and averages the repeats."""
 
 import numpy as np
 import pandas as pd
@@ -7,28 +7,23 @@ from sklearn import metrics
 from omisig.core.arrays import Floats
 from omisig.evaluation.folds import Plan
 
-_GRID = np.linspace(0, 1, 101)
+_GRID = np.linspace(0, 1, 201)
 
 
 def roc_curve(plan: Plan, scores: Floats) -> pd.DataFrame:
-    """The folds' curves, averaged vertically, so that its area is the mean fold AUC."""
-    weights, curves = plan.weights, []
-    for fold in plan.folds:
-        false, true, _ = metrics.roc_curve(
-            plan.is_case[fold.test],
-            scores[fold.repeat, fold.test],
-            sample_weight=weights[fold.test],
-        )
-        curves.append(np.interp(_GRID, false, true))
+    curves = [metrics.roc_curve(plan.is_case, one, sample_weight=plan.weights) for one in scores]
+    sensitivity = np.mean([np.interp(_GRID, false, true) for false, true, _ in curves], axis=0)
     return pd.DataFrame(
-        {"false_positive_rate": np.r_[0, _GRID], "sensitivity": np.r_[0, np.mean(curves, axis=0)]}
+        {"false_positive_rate": np.r_[0, _GRID], "sensitivity": np.r_[0, sensitivity]}
     )
 
 
-def precision_recall_curve(roc: pd.DataFrame, prevalence: float) -> pd.DataFrame:
-    """The same averaged curve, in other terms."""
-    recall = _GRID[1:]
-    distinct = roc.drop_duplicates("sensitivity")
-    false = np.interp(recall, distinct["sensitivity"], distinct["false_positive_rate"])
-    precision = prevalence * recall / (prevalence * recall + (1 - prevalence) * false)
-    return pd.DataFrame({"recall": recall, "precision": precision})
+def precision_recall_curve(plan: Plan, scores: Floats) -> pd.DataFrame:
+    """The precision at the first threshold that reaches each recall."""
+    precisions = []
+    for one in scores:
+        precision, recall, _ = metrics.precision_recall_curve(
+            plan.is_case, one, sample_weight=plan.weights
+        )
+        precisions.append(precision[::-1][np.searchsorted(recall[::-1], _GRID[1:] - 1e-9)])
+    return pd.DataFrame({"recall": _GRID[1:], "precision": np.mean(precisions, axis=0)})

@@ -19,6 +19,7 @@ from omisig.evaluation.runner import Runner
 from omisig.evaluation.usefulness import brier_score
 from omisig.recipes import build
 from omisig.recipes.classifier import parse_recipe
+from omisig.recipes.pipeline import check_feasible
 from omisig.settings import Model, Permutations, Validation, checked, default_effort
 
 
@@ -105,6 +106,7 @@ def evaluate(
     validation = Validation.parse({name: options.pop(name) for name in names})
     recipe = parse_recipe({"model": model, **options})
     X, data, _ = read_training(X, y, recipe.adjust)
+    check_feasible(recipe, data.values.shape[1])
     classes, is_case = binary_labels(_in_order_of(X, y), len(data.values))
     if case is not None:
         if case not in classes:

@@ -12,7 +12,7 @@ from numba import boolean, uint64
 from numba.extending import intrinsic
 
 from omisig.core.arrays import Floats, Integers, Mask
-from omisig.core.jit import kernel
+from omisig.core.jit import guarded_kernel, kernel
 
 _CELLS_AT_ONCE = 1 << 21
 _ONE, _SIX, _HALF_WORD = np.uint64(1), np.uint64(6), np.uint64(32)
@@ -207,7 +207,7 @@ def _grow(
     return roots, feature[:n_nodes], jump[:n_nodes], threshold[:n_nodes]
 
 
-@kernel
+@guarded_kernel
 def _margins(
     values: Floats,
     wanted: Mask,

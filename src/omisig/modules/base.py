@@ -5,7 +5,7 @@ from scipy import sparse
 
 from omisig.core.arrays import Floats, Integers, Mask
 from omisig.core.estimator import Step
-from omisig.core.jit import kernel
+from omisig.core.jit import guarded_kernel
 from omisig.core.matrix import Matrix
 from omisig.errors import InputError
 
@@ -59,7 +59,7 @@ class Clusters(Modules):
         return sparse.csr_array((weights, (self.labels_, np.arange(len(self.labels_)))))
 
 
-@kernel
+@guarded_kernel
 def _weighted_sums(
     values: Floats, mean: Floats, weights: Floats, labels: Integers, n_modules: int
 ) -> Floats:

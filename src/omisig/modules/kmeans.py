@@ -66,7 +66,9 @@ def _seed(gram: Floats, draws: Floats) -> Integers:
     for turn in range(len(draws)):
         lowest = np.float32(np.inf)
         for draw in draws[turn, : draws.shape[1] if turn else 0]:
-            candidate = min(np.searchsorted(cumulative, draw * cumulative[-1]), n_points - 1)
+            candidate = 0
+            for point in range(n_points - 1):
+                candidate += cumulative[point] < draw * cumulative[n_points - 1]
             total = np.float32(0)
             for point in range(n_points):
                 distance = norms[point] + norms[candidate] - np.float32(2) * gram[candidate, point]

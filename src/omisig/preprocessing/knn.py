@@ -6,7 +6,7 @@ import numpy as np
 
 from omisig.core.arrays import Floats, Integers, Mask
 from omisig.core.estimator import Step
-from omisig.core.jit import kernel
+from omisig.core.jit import guarded_kernel, kernel
 from omisig.core.matrix import Matrix
 
 # Neighbours kept beyond k, for samples that lack the nearest ones too.
@@ -161,7 +161,7 @@ def _insert(keys: Floats, items: Integers, key: float, item: int) -> None:
     keys[place], items[place] = key, item
 
 
-@kernel
+@guarded_kernel
 def _fill(
     values: Floats, mean: Floats, sd: Floats, neighbors: Integers, weights: Floats, k: int
 ) -> Floats:

@@ -16,7 +16,7 @@ from omisig.errors import InputError, listing
 from omisig.learners.calibration import Calibration
 from omisig.preprocessing import ConfounderCorrection, FeatureFilter, ScaleTransform, Standardiser
 from omisig.recipes.distance import check_scale, deviations, typical_and_limit
-from omisig.recipes.pipeline import apply_steps, build, learn_steps
+from omisig.recipes.pipeline import apply_steps, build, check_feasible, learn_steps
 from omisig.settings import (
     AdjustOn,
     Imputer,
@@ -121,6 +121,7 @@ class SignatureClassifier(Learner):
         return self.recipe.adjust
 
     def learn(self, data: Matrix, is_case: Mask) -> None:
+        check_feasible(self.recipe, data.values.shape[1])
         self.pipeline_ = build(self.recipe, self.random_state)
         preparation, rest = self.pipeline_.split_after(Standardiser)
         data = learn_steps(preparation, data, is_case)

@@ -27,6 +27,7 @@ from omisig.modules import (
     SparseCoding,
     SparseCodingImputer,
 )
+from omisig.modules.hierarchical import check_linkage
 from omisig.preprocessing import (
     ConfounderCorrection,
     EMImputer,
@@ -62,6 +63,12 @@ S = TypeVar("S", bound=Step)
 def resolve(recipe: R) -> R:
     """Fill the options left unset with those of the named model."""
     return recipe.with_defaults(_NAMED[recipe.model])
+
+
+def check_feasible(recipe: Recipe, n_features: int) -> None:
+    """Refuse now what a later step would refuse only after the imputer's work."""
+    if recipe.modules == "hierarchical":
+        check_linkage(recipe.linkage, n_features)
 
 
 def learn_steps(steps: Iterable[Step], data: Matrix, is_case: Mask) -> Matrix:

@@ -20,7 +20,7 @@ def styled(chart: Any) -> alt.TopLevelMixin:
     chart.config = {
         "font": "Helvetica, Arial, sans-serif",
         "view": {"stroke": None, "continuousWidth": WIDTH, "continuousHeight": HEIGHT},
-        "axis": {**text, **lines, "labelLimit": 340},
+        "axis": {**text, **lines, "labelLimit": 440},
         "axisQuantitative": {"tickCount": 6},
         "legend": {
             **text,

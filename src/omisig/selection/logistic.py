@@ -44,7 +44,7 @@ def logistic_paths(
             state[_SHARE, i] = 0.5 / (n_cases if case else size - n_cases)
             state[_RESIDUAL, i] = state[_SHARE, i] * (case - 0.5)
         largest = worst = _gradient(values, subsamples, member, state, is_waiting, gradient)
-        n_working, weights[capacity] = 0, 0.0
+        n_working, weights[capacity] = np.int64(0), 0.0
         for step in range(len(path) if largest > 1e-12 else 0):
             penalty, solved = largest * path[step], False
             while not solved or (worst > penalty and n_working < capacity):

@@ -16,6 +16,7 @@ from omisig.learners import ConsensusModel
 from omisig.learners.committee import LEARNERS
 from omisig.preprocessing import Normaliser, ScaleTransform
 from omisig.recipes import SignatureClassifier
+from omisig.recipes.pipeline import check_feasible
 from omisig.settings import Recipe, Study
 from omisig.study.blocks import block_patterns, blocks_alone, spanning_modules
 from omisig.study.confounding import check_confounding
@@ -33,6 +34,7 @@ def analyse(
 ) -> tuple[Results, dict[str, SignatureClassifier]]:
     """The results, and the models to save by their file names."""
     recipe, is_case = study.part(Recipe), data.is_case
+    check_feasible(recipe, len(data.features))
     plan = plan_folds(is_case, data.matrix.subjects, study, data.strata)
     knowledge = gather_knowledge(data, study)
     tables = {"covariates": check_confounding(data, study.seed)}
@@ -61,8 +63,8 @@ def analyse(
         "predictions": pd.DataFrame(predictions).reset_index(),
         **interpret(data, signature, knowledge, study.seed),
         "models": models.table,
-        "roc": (roc := roc_curve(plan, evaluation.scores)),
-        "precision_recall": precision_recall_curve(roc, float(is_case.mean())),
+        "roc": roc_curve(plan, evaluation.scores),
+        "precision_recall": precision_recall_curve(plan, evaluation.scores),
         "calibration": usefulness.calibration_table(*calibrated),
         "net_benefit": usefulness.net_benefit_table(*calibrated, prevalence),
         "panel": panel.analytes,

@@ -15,8 +15,8 @@ from omisig.evaluation.grid import AXES, score_grid, score_grid_optimistically
 from omisig.evaluation.metrics import performance
 from omisig.evaluation.runner import Runner
 from omisig.modules.base import module_count
-from omisig.modules.hierarchical import check_linkage
 from omisig.recipes import resolve
+from omisig.recipes.pipeline import check_feasible
 from omisig.settings import Comparison, Recipe
 from omisig.study.data import StudyData, named_features
 from omisig.study.presets import EXPERIMENTS, Cell, cross
@@ -104,8 +104,7 @@ def _restricted(data: StudyData, path: Path) -> Matrix:
 def _recipe(base: Recipe, cell: Cell, n_features: int) -> tuple[Recipe, Cell]:
     """The cell's recipe, and the options that take effect in it."""
     recipe = resolve(base.model_copy(update=cell))
-    if recipe.modules == "hierarchical":
-        check_linkage(recipe.linkage, n_features)
+    check_feasible(recipe, n_features)
     idle = {
         "imputer": recipe.modules == "sparse",
         "linkage": recipe.modules != "hierarchical",

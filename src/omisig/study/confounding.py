@@ -50,9 +50,9 @@ def check_confounding(data: StudyData, seed: int) -> pd.DataFrame:
     """The cohort table, with a permutation test by subject for each row. Adds to the warnings."""
     is_case, undetected, presence = data.is_case, data.undetected, data.matrix.presence
     covariates = data.covariates.copy()
-    if undetected.any():
-        measured = presence @ np.bincount(data.matrix.block_numbers)
-        covariates[MISSINGNESS] = undetected.sum(axis=1) / measured
+    share = undetected.sum(axis=1) / (presence @ np.bincount(data.matrix.block_numbers))
+    if np.ptp(share) > 0:
+        covariates[MISSINGNESS] = share
     lacked = {
         f"having the block {name}": has
         for name, has in zip(data.block_names, presence.T, strict=True)

@@ -6,7 +6,7 @@ import pandas as pd
 from omisig.cohort import BLANK, QC, SAMPLE, Cohort
 from omisig.core.arrays import Floats, Mask
 from omisig.errors import InputError, listing
-from omisig.preprocessing.drift import FEWEST_FOR_A_LEVEL, correct_drift
+from omisig.preprocessing.drift import FEWEST_FOR_A_CURVE, FEWEST_FOR_A_LEVEL, correct_drift
 from omisig.readers import as_covariate, find_column
 from omisig.settings import Labels
 from omisig.study.log import Log
@@ -47,7 +47,9 @@ def assess_injections(
         log.notes.append("The QC injections hold negative values, so they were not used.")
         return cohort.values, features
     batch = None if settings.batch == "none" else settings.batch or cohort.design.batch
-    order = settings.order or cohort.design.order
+    order = (
+        (settings.order or cohort.design.order) if is_control.sum() >= FEWEST_FOR_A_CURVE else None
+    )
     labels = _column(cohort, batch) if batch and correct else pd.Series("", cohort.samples.index)
     positions = _positions(_column(cohort, order)) if order and correct else None
     found = correct_drift(values, is_control, pd.factorize(labels)[0], positions, reference)

@@ -34,7 +34,9 @@ class Knowledge:
 
 
 def gather_knowledge(data: StudyData, study: Study) -> Knowledge:
-    identifiers = identify(data.annotations, [_synonyms(path) for path in study.synonyms])
+    identifiers = identify(
+        data.annotations, [_synonyms(path) for path in study.synonyms], data.feature_blocks
+    )
     paths, databases = [], {}
     for given in study.pathways:
         if isinstance(given, Path):

@@ -30,7 +30,11 @@ def label_key(label: str) -> str:
 
 
 def has_label(column: pd.Series, labels: Sequence[str]) -> Mask:
-    return column.map(label_key).isin([label_key(label) for label in labels]).to_numpy(dtype=bool)
+    return (
+        column.map(label_key)
+        .isin([label_key(label) for label in labels])
+        .to_numpy(dtype=bool, copy=True)
+    )
 
 
 def matches_rule(samples: pd.DataFrame, rule: str) -> Mask:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import tomli_w
 
 from omisig.errors import InputError
-from omisig.settings import Options, Study
+from omisig.settings import Comparison, Options, Study
 
 FORMAT_VERSION = 1
 Settings = TypeVar("Settings", bound=Options)
@@ -17,6 +17,8 @@ Settings = TypeVar("Settings", bound=Options)
 def read_settings(kind: type[Settings], path: str | Path | None, given: dict[str, Any]) -> Settings:
     """The file's settings, if there is one, overridden by those `given`. Paths become absolute."""
     stored = {} if path is None else _read(kind, Path(path))
+    if given.get("model", stored.get("model")) != stored.get("model", given.get("model")):
+        stored = _without_model(stored)
     return kind.parse(stored | _anchored(kind.parse(given), Path.cwd()))
 
 
@@ -32,7 +34,15 @@ def _read(kind: type[Options], path: Path) -> dict[str, Any]:
     # `compare` can start from the study file of a `run`.
     idle = Study.model_fields.keys() - kind.model_fields.keys()
     options = {key.replace("-", "_"): value for key, value in content.items() if key not in idle}
+    if kind is Comparison and options.get("model") not in (None, "efsf", "sparse"):
+        options = _without_model(options)
     return _anchored(kind.parse(options, f"{path}: "), path.resolve().parent)
+
+
+def _without_model(options: dict[str, Any]) -> dict[str, Any]:
+    """A resolved file spells out its model's own choices, which must not bind another model."""
+    chosen = ("model", "imputer", "modules", "keep")
+    return {name: value for name, value in options.items() if name not in chosen}
 
 
 def _anchored(settings: Options, folder: Path) -> dict[str, Any]:
