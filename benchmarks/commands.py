@@ -38,27 +38,34 @@ def write_cohort(folder, cases, controls, features):
     X, y = simulated(
         200, cases, controls, features, missing=0.05, n_marker_modules=4 + features // 1000
     )
-    X.round(1).assign(group=y).to_parquet(folder / "table.parquet")
-    return [folder / "table.parquet", "--group", "group", "--case", "true", "--control", "false"]
+    X.round(1).assign(group=y).to_csv(folder / "table.csv")
+    return [folder / "table.csv", "--group", "group", "--case", "true", "--control", "false"]
 
 
-def sizes(shapes=SIZES):
-    for cases, controls, features in shapes:
+def sizes():
+    rows = []
+    for cases, controls, features in SIZES:
         with tempfile.TemporaryDirectory() as name:
             folder, out = Path(name), Path(name) / "out"
             data = write_cohort(folder, cases, controls, features)
             calls = {
                 "inspect": ["inspect", data[0]],
-                "run": ["run", *data, "--out", out],
+                "run, no permutations": ["run", *data, "--permutations", 0, "--out", out],
                 "report": ["report", out],
                 "predict": ["predict", out / "model.omisig", data[0], "--out", folder / "p.csv"],
             }
             if (cases + controls) * features < 1e6:
                 calls["compare"] = ["compare", *data, *GRID, "--out", folder / "grid"]
+            if cases + controls < 200:
+                calls["run"] = ["run", *data, "--out", out]
+            if features > 50_000:  # The default run shows its memory, and takes minutes.
+                del calls["run, no permutations"]
+                calls = {"run": calls.pop("run"), **calls}
             row = {"Table": f"{cases + controls:,} x {features:,}"}
             for label, arguments in calls.items():
                 row[label] = "{:.1f} s, {:,} MB".format(*command(*arguments))
-            print_table([row | {"Page, MB": (out / "report.html").stat().st_size / 1e6}])
+            rows.append(row | {"Page, MB": (out / "report.html").stat().st_size / 1e6})
+    print_table(rows)
 
 
 def _fit_in_own_process(shape, options):

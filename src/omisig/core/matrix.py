@@ -97,6 +97,9 @@ class Matrix:
             entry = self._memo[slot] = (key, compute())
         return entry[1]
 
+    def forget(self) -> None:
+        self._memo.clear()
+
     @property
     def summary(self) -> Summary:
         return self.remember("summary", lambda: summarise(self.values))

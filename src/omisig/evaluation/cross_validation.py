@@ -1,12 +1,15 @@
 """Fit pipelines in each training fold and score the held-out samples."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise, starmap, takewhile
 from typing import NamedTuple
 
 import numpy as np
 
 from omisig.core.arrays import Floats, Mask
+from omisig.core.estimator import Step
 from omisig.core.matrix import Matrix
 from omisig.evaluation.folds import Fold, Plan
 from omisig.evaluation.runner import Runner
@@ -41,24 +44,33 @@ def fit_in_fold(
     The steps that a candidate shares with the one before it are not fitted again.
     """
     labels = is_case[fold.train]
-    stages = [(data.take(fold.train), data.take(fold.test))]
-    settings: list[tuple[type, dict]] = []
-    fitted: list = []
-    for number, candidate in enumerate(candidates, start=1):
-        pipeline = candidate.build(fold.seed)
-        for depth, step in enumerate(pipeline.steps):
-            setting = (type(step), dict(vars(step)))
-            if settings[depth : depth + 1] != [setting]:
-                del settings[depth:], fitted[depth:], stages[depth + 1 :]
-                train, test = stages[depth]
-                if number == len(candidates):  # Nothing will branch from here: free the memory.
-                    stages[depth] = (test, test)
-                stages.append((learn_steps([step], train, labels), step.apply(test)))
-                settings.append(setting)
-                fitted.append(step)
-        train, test = stages[len(pipeline.steps)]
+    waiting = deque(candidate.build(fold.seed) for candidate in candidates)
+    branches = deque([0, *starmap(_shared_steps, pairwise(waiting))])
+    stages = {0: (data.take(fold.train), data.take(fold.test))}
+    fitted: list[Step] = []
+    while waiting:
+        pipeline, depth = waiting.popleft(), branches.popleft()
+        train, test = stages[depth]
+        del fitted[depth:]
+        for step in pipeline.steps[depth:]:
+            # Wide tables take much memory, so keep only the stages that a later candidate starts from.
+            stages = {at: stage for at, stage in stages.items() if at in branches}
+            train, test = learn_steps([step], train, labels), step.apply(test)
+            fitted.append(step)
+            stages[len(fitted)] = (train, test)
         pipeline.learner.learn(train, labels)
-        yield Pipeline(fitted[: len(pipeline.steps)], pipeline.learner), train, test
+        yield Pipeline(list(fitted), pipeline.learner), train, test
+        if waiting and type(waiting[0].learner) is not type(pipeline.learner):
+            train.forget()
+
+
+def _shared_steps(one: Pipeline, other: Pipeline) -> int:
+    """How many leading steps are the same, before either is fitted."""
+    same = (
+        type(a) is type(b) and vars(a) == vars(b)
+        for a, b in zip(one.steps, other.steps, strict=False)
+    )
+    return sum(takewhile(bool, same))
 
 
 def _score_fold(
@@ -66,7 +78,8 @@ def _score_fold(
 ) -> list[dict[str, Floats]]:
     results, labels = [], is_case[fold.train]
     fits = fit_in_fold(data, is_case, fold, candidates)
-    for candidate, (pipeline, train, test) in zip(candidates, fits, strict=True):
+    for candidate in candidates:
+        pipeline, train, test = next(fits)
         learner = pipeline.learner
         result = {"scores": learner.scores(test)}
         if candidate.detailed:
@@ -75,6 +88,7 @@ def _score_fold(
             if isinstance(learner, UndersamplingEnsemble):
                 result["member_margins"] = learner.member_margins(test)
         results.append(result)
+        del pipeline, learner, train, test  # Before the next one is fitted.
     return results
 
 

@@ -1,5 +1,6 @@
 """The HTML page. Everything that it needs is inside it."""
 
+from functools import cache
 from numbers import Real
 from typing import Any
 
@@ -12,7 +13,10 @@ from omisig.report.style import sides
 from omisig.report.verdict import auc_text, verdict
 from omisig.study.results import Results
 
-_EXPOSE_EMBED = "window.vegaEmbed = vegaEmbed;"
+
+@cache
+def _vega() -> str:
+    return vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;")
 
 
 def _cell(value: Any, column: str = "") -> str:
@@ -60,7 +64,7 @@ def render_page(results: Results, charts: dict[str, Any]) -> str:
         "verdict": verdict(results),
         "title": "{1} against {0}".format(*sides(results)),
         "charts": charts,
-        "vega": vl_convert.javascript_bundle(_EXPOSE_EMBED),
+        "vega": _vega(),
     }
     if "grid" in results.tables:
         return _TEMPLATES.get_template("comparison.html").render(context)

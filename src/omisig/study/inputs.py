@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from omisig.cohort import SAMPLE, Cohort
 from omisig.core.blocks import Layout, joint_names, layout_of
@@ -75,6 +76,7 @@ def combine(
     reference: pd.Series | None = None,
 ) -> Inputs:
     """New samples pass the model's `layout`, and its QC `reference` by joint name."""
+    pa.default_memory_pool().release_unused()  # Or what reading took stays taken.
     if layout is None and len(cohorts) > 1:
         layout = layout_of({name: one.values for name, one in cohorts.items()})
     log, parts, findings = Log(), {}, []
