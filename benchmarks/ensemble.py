@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import sklearn.ensemble
 import sklearnex.ensemble
-from common import print_environment, print_table, simulated, timed
+from common import median_time, print_environment, print_table, simulated
 from sklearn.metrics import roc_auc_score
 from sklearn_efsf import fit_predict
 from threadpoolctl import threadpool_limits
@@ -22,7 +22,7 @@ def peer(forest, X, y, new, seed):
     return fit_predict(forest, X.to_numpy(), y, new.to_numpy(), seed)
 
 
-def main(n_cohorts=20):
+def main(n_cohorts=12):
     methods = {
         "omisig": ours,
         "scikit-learn": partial(peer, sklearn.ensemble.RandomForestClassifier),
@@ -35,7 +35,7 @@ def main(n_cohorts=20):
         fitting, new = (X.iloc[training], y[training]), X.drop(X.index[training])
         for name, method in methods.items():
             aucs[name].append(roc_auc_score(np.delete(y, training), method(*fitting, new, seed)))
-            times[name].append(timed(method, *fitting, new[:12], seed)[0])
+            times[name].append(median_time(partial(method, *fitting, new[:12], seed), 0.2)[0])
     print_environment("scikit-learn-intelex")
     print_table(
         [

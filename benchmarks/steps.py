@@ -162,7 +162,7 @@ def gini(d):
 
 
 def stability(d):
-    halves = complementary_halves(d.y, d.members[0], 8, d.rng)
+    halves = complementary_halves(d.y, d.members[0], 6, d.rng)
 
     def paths(fit):
         counts = 0

@@ -6,7 +6,7 @@ from scipy.special import expit, logit, softmax
 from omisig.core.arrays import Floats, Mask
 
 # Log odds per SD of the score, with a half-Cauchy prior of this scale.
-_SLOPES, _PRIOR_SCALE = np.geomspace(0.01, 20, 80), 1.0
+_SLOPES, _PRIOR_SCALE = np.geomspace(0.01, 20, 60), 1.0
 
 
 class Calibration:

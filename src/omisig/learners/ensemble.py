@@ -36,8 +36,8 @@ def undersample(
     if replace:
         drawn = rng.choice(majority, (n_members, len(minority)))
     else:
-        drawn = rng.permuted(np.tile(majority, (n_members, 1)), axis=1)[:, : len(minority)]
-    return np.hstack([np.tile(minority, (n_members, 1)), drawn])
+        drawn = majority[rng.random((n_members, len(majority))).argsort(axis=1)[:, : len(minority)]]
+    return np.concatenate([np.broadcast_to(minority, drawn.shape), drawn], axis=1)
 
 
 def count_votes(margins: Floats, n_voters: int, vote: Vote) -> Floats:

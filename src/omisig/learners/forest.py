@@ -12,11 +12,12 @@ from numba import boolean, uint64
 from numba.extending import intrinsic
 
 from omisig.core.arrays import Floats, Integers, Mask
-from omisig.core.jit import guarded_kernel, kernel
+from omisig.core.jit import kernel
 
 _CELLS_AT_ONCE = 1 << 21
 _ONE, _SIX, _HALF_WORD = np.uint64(1), np.uint64(6), np.uint64(32)
 _BIT_IN_WORD, _LOW_HALF = np.uint64(63), np.uint64(0xFFFFFFFF)
+_PLACE_BITS = np.uint64((1 << 20) - 1)
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -42,7 +43,9 @@ class Forests:
         parts, n_nodes = [], 0
         for start in range(0, n_members, step):
             part = slice(start, start + step)
-            cells = values[subsamples[part, None, :], columns[part, :, None]]
+            cells = values.take(
+                subsamples[part, None, :] * values.shape[1] + columns[part, :, None]
+            )
             order = cells.argsort(axis=2).astype(np.uint32)
             cells.sort(axis=2)
             labels = is_case[subsamples[part]]
@@ -55,6 +58,16 @@ class Forests:
 
     def margins(self, values: Floats, wanted: Mask) -> Floats:
         """Samples by members: the share of trees that say case, less that of the others."""
+        # Checked here and not in the hot loop: a model file may be damaged or forged.
+        ends = np.arange(len(self.jump)) + self.jump + (self.jump > 0)
+        n_nodes = min(len(self.feature), len(self.jump), len(self.threshold))
+        nodes_fit = 0 <= self.roots.min() <= max(self.roots.max(), ends.max()) < n_nodes
+        if (
+            not nodes_fit
+            or self.feature.max() >= values.shape[1]
+            or len(self.roots) != wanted.shape[1]
+        ):
+            raise IndexError("The forest does not fit these features.")
         return _margins(values, wanted, self.roots, self.feature, self.jump, self.threshold)
 
 
@@ -95,6 +108,7 @@ def _grow(
     # A row's bootstrap count sits in the low half of a word and, for a case, in the high half too.
     tally, unit = np.empty(size, np.uint64), np.empty(size, np.uint64)
     rows, places = np.empty(size + 1, np.uint32), np.empty(size, np.uint32)
+    lefts = np.empty(size, np.uint64)
     words = np.zeros((size + 63) // 64, np.uint64)
     used_words = np.zeros((len(words) + 63) // 64, np.uint64)
     stack, pool = np.empty((size + 1, 4), np.uint64), np.empty(n_features, np.uint32)
@@ -130,26 +144,27 @@ def _grow(
                 node, start = stack[depth, 0], stack[depth, 1]
                 stop, total = stack[depth, 2], stack[depth, 3]
                 weight, cases = np.int64(total & _LOW_HALF), np.int64(total >> _HALF_WORD)
+                # No candidate can beat a split that leaves both sides pure.
+                perfect_gain = cases * (weight - cases) * (1 - 1e-9)
                 best_gain, best_feature = -1.0, np.uint32(0)
                 best_left, best_below, best_above = np.uint64(0), np.uint32(0), np.uint32(0)
                 for turn in range(n_features):
-                    if turn >= n_candidates and best_gain >= 0:
+                    if best_gain >= (0.0 if turn >= n_candidates else perfect_gain):
                         break
                     state += _GOLDEN
                     pick = np.uint64(turn) + _below(state, n_features - turn)
                     candidate = pool[pick]
                     pool[pick], pool[turn] = pool[turn], candidate
 
-                    count = np.uint64(0)
                     if size <= 64:
                         word = np.uint64(0)
                         for at in range(start, stop):
                             word |= _ONE << np.uint64(rank[candidate, rows[at]])
-                        while word:
-                            places[count] = _trailing_zeros(word)
-                            count += _ONE
+                        for at in range(stop - start):
+                            places[at] = _trailing_zeros(word)
                             word &= word - _ONE
                     else:
+                        count = np.uint64(0)
                         for at in range(start, stop):
                             spot = np.uint64(rank[candidate, rows[at]])
                             index = spot >> _SIX
@@ -166,23 +181,26 @@ def _grow(
                                     word &= word - _ONE
                                 used &= used - _ONE
 
-                    left, below = np.uint64(0), places[0]
-                    for at in range(_ONE, count):
+                    # A gain and its place share one integer, so that a plain maximum finds both.
+                    left, below, top = np.uint64(0), places[0], np.uint64(0)
+                    for at in range(_ONE, stop - start):
                         above = places[at]
                         left += tally[order[member, candidate, below]]
                         left_weight = np.int64(left & _LOW_HALF)
                         excess = np.int64(left >> _HALF_WORD) * weight - left_weight * cases
                         gain = np.float64(excess) ** 2 / (left_weight * (weight - left_weight))
-                        tied = (
-                            ordered[member, candidate, below] == ordered[member, candidate, above]
+                        key = (np.float64(gain).view(np.uint64) | _PLACE_BITS) - at
+                        rises = (
+                            ordered[member, candidate, below] != ordered[member, candidate, above]
                         )
-                        better = (gain > best_gain) & ~tied
-                        best_gain = gain if better else best_gain
-                        best_feature = candidate if better else best_feature
-                        best_left = left if better else best_left
-                        best_below = below if better else best_below
-                        best_above = above if better else best_above
-                        below = above
+                        top, lefts[at], below = max(top, key * np.uint64(rises)), left, above
+                    at, gain = (
+                        _PLACE_BITS - (top & _PLACE_BITS),
+                        np.uint64(top & ~_PLACE_BITS).view(np.float64),
+                    )
+                    if top and gain > best_gain:
+                        best_gain, best_feature, best_left = gain, candidate, lefts[at]
+                        best_below, best_above = places[at - _ONE], places[at]
                 if best_gain < 0:  # The rows are identical, so the node stays a mixed leaf.
                     continue
 
@@ -207,7 +225,7 @@ def _grow(
     return roots, feature[:n_nodes], jump[:n_nodes], threshold[:n_nodes]
 
 
-@guarded_kernel
+@kernel
 def _margins(
     values: Floats,
     wanted: Mask,

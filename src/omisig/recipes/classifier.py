@@ -118,11 +118,12 @@ class SignatureClassifier(Learner):
 
     @property
     def covariate_names(self) -> Sequence[str]:
-        return self.recipe.adjust
+        return self.recipe.adjust if self.adjust else ()
 
     def learn(self, data: Matrix, is_case: Mask) -> None:
-        check_feasible(self.recipe, data.values.shape[1])
-        self.pipeline_ = build(self.recipe, self.random_state)
+        recipe = self.recipe
+        check_feasible(recipe, data.values.shape[1])
+        self.pipeline_ = build(recipe, self.random_state)
         preparation, rest = self.pipeline_.split_after(Standardiser)
         data = learn_steps(preparation, data, is_case)
         self.typical_deviation_, self.distance_limit_ = typical_and_limit(deviations(data))

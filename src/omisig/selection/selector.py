@@ -13,7 +13,7 @@ from omisig.settings import Selector, checked
 
 # Stability selection draws about this many pairs of halves in all, and at least the second number
 # on each subsample.
-_PAIRS_IN_ALL, _FEWEST_PAIRS = 50, 8
+_PAIRS_IN_ALL, _FEWEST_PAIRS = 50, 6
 
 
 def score_features(
