@@ -1,17 +1,21 @@
-"""Do the interval, the p-value and the stable markers keep their promises? On simulated cohorts.
+"""Do the interval, the p-value, the stable markers and the pathway tests keep their promises?
 
-Usage: validity.py [coverage | null] [cohorts]
+Usage: validity.py [coverage | null | pathways] [cohorts]
 """
 
 import sys
 
 import numpy as np
-from common import print_table, simulated
+import pandas as pd
+from common import COHORTS, print_table, simulated
 from joblib import Parallel, delayed
 from sklearn.metrics import roc_auc_score
 
 import omisig
+from omisig.biology.enrichment import enrich
+from omisig.biology.identifiers import identify
 from omisig.biology.markers import signature_of
+from omisig.biology.sets import annotated_sets, matched_sets, read_gmt
 
 
 def cover(seed, effect):
@@ -29,7 +33,7 @@ def cover(seed, effect):
 def coverage(n_cohorts):
     rows = []
     for number, effect in enumerate((0, 0.6, 0.95)):
-        seeds = range(1000 * number, 1000 * number + n_cohorts)
+        seeds = range(10_000 + 1000 * number, 10_000 + 1000 * number + n_cohorts)
         found = Parallel(-1)(delayed(cover)(seed, effect) for seed in seeds)
         true, estimate, low, high, gap = np.transpose(found)
         errors = np.sort(estimate - true)
@@ -72,7 +76,32 @@ def null(n_cohorts):
     print_table(rows)
 
 
+def shuffled_pathways(X, y, sets, seed):
+    signature = signature_of(X, np.random.default_rng(seed).permutation(y), random_state=seed)
+    markers = signature.markers.set_index("feature")
+    table = enrich(sets, markers, signature.contrast, signature.logged, seed)
+    return (table[["rank_q", "over_representation_q"]] < 0.05).any().to_numpy()
+
+
+def pathways(n_shuffles):
+    folder = COHORTS / "qmdiab"
+    files = ("features_plasma.csv.gz", "samples.csv", "annotations.csv")
+    cohort = omisig.read_cohort(*(folder / name for name in files))
+    members = read_gmt(COHORTS.parent / "pathways" / "wikipathways_hmdb.gmt")
+    matched = matched_sets("WikiPathways", members, identify(cohort.annotations).keys)
+    sets, y = (
+        pd.concat([annotated_sets(cohort.annotations), matched]),
+        cohort.samples["group"] == "T2D",
+    )
+    calls = (delayed(shuffled_pathways)(cohort.values, y, sets, seed) for seed in range(n_shuffles))
+    found = np.array(Parallel(-1)(calls))
+    names = ("Rank test", "Over-representation")
+    print_table(
+        [dict(zip(names, found.mean(axis=0), strict=True), Either=found.any(axis=1).mean())]
+    )
+
+
 if __name__ == "__main__":
     size = int(sys.argv[2]) if len(sys.argv) > 2 else 200
-    for name in sys.argv[1:2] or ("coverage", "null"):
+    for name in sys.argv[1:2] or ("coverage", "null", "pathways"):
         globals()[name](size)

@@ -138,8 +138,9 @@ class RBFSVMModel(Tuned):
             def kernel(rows: Floats = rows) -> Floats:
                 return np.exp(-squared_distances(rows, rows))
 
-            fits += [
-                KernelScore(None, stretch, rows[svm.support_], svm.dual_coef_[0], svm.intercept_[0])
-                for svm in _fit_svms(kernel, is_case, (0.3, 1, 3, 10, 30))
-            ]
+            # The fits share one copy of the samples, with a zero for those that are no support.
+            for svm in _fit_svms(kernel, is_case, (0.3, 1, 3, 10, 30)):
+                coefficients = np.zeros(len(rows))
+                coefficients[svm.support_] = svm.dual_coef_[0]
+                fits.append(KernelScore(None, stretch, rows, coefficients, svm.intercept_[0]))
         return fits

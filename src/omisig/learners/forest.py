@@ -194,13 +194,11 @@ def _grow(
                             ordered[member, candidate, below] != ordered[member, candidate, above]
                         )
                         top, lefts[at], below = max(top, key * np.uint64(rises)), left, above
-                    at, gain = (
-                        _PLACE_BITS - (top & _PLACE_BITS),
-                        np.uint64(top & ~_PLACE_BITS).view(np.float64),
-                    )
+                    cut = _PLACE_BITS - (top & _PLACE_BITS)
+                    gain = np.uint64(top & ~_PLACE_BITS).view(np.float64)
                     if top and gain > best_gain:
-                        best_gain, best_feature, best_left = gain, candidate, lefts[at]
-                        best_below, best_above = places[at - _ONE], places[at]
+                        best_gain, best_feature, best_left = gain, candidate, lefts[cut]
+                        best_below, best_above = places[cut - _ONE], places[cut]
                 if best_gain < 0:  # The rows are identical, so the node stays a mixed leaf.
                     continue
 
