@@ -16,13 +16,13 @@ from omisig.recipes import Pipeline, build
 from omisig.recipes.pipeline import learn_steps
 from omisig.settings import Recipe
 
-# In the order of fitting, so that sorting by them puts cells with shared work side by side.
 _STEP_OPTIONS = ("imputer", "modules", "linkage", "n_modules", "alpha")
-_LEARNER_OPTIONS = ("replace", "keep", "selector", "member", "vote")
-AXES = (*_STEP_OPTIONS, *_LEARNER_OPTIONS)
+AXES = (*_STEP_OPTIONS, "replace", "keep", "selector", "member", "vote")
+# Sorting by these puts cells with shared work side by side.
+_FITTING_ORDER = (*_STEP_OPTIONS, "replace", "selector", "keep", "member", "vote")
 
 
-def _order(recipe: Recipe, options: Sequence[str] = AXES) -> list[str]:
+def _order(recipe: Recipe, options: Sequence[str]) -> list[str]:
     # On balanced samples t ranks as Fisher does, and next to it can reuse its members.
     return [str(getattr(recipe, name)).replace("fisher", "t ") for name in options]
 
@@ -31,8 +31,7 @@ def _distinct(data: Matrix, recipes: Sequence[Recipe]) -> tuple[list[Recipe], li
     """The recipes that need fitting, in the order that shares most, and each cell's among them."""
     if not np.isnan(data.values).any():
         recipes = [recipe.model_copy(update={"imputer": "halfmin"}) for recipe in recipes]
-    fitting_order = (*_STEP_OPTIONS, "replace", "selector", "keep", "member", "vote")
-    distinct = sorted(set(recipes), key=partial(_order, options=fitting_order))
+    distinct = sorted(set(recipes), key=partial(_order, options=_FITTING_ORDER))
     return distinct, [distinct.index(recipe) for recipe in recipes]
 
 

@@ -7,8 +7,9 @@ from omisig.cohort import BLANK, QC, SAMPLE, Cohort
 from omisig.core.arrays import Floats, Mask
 from omisig.errors import InputError, listing
 from omisig.preprocessing.drift import FEWEST_FOR_A_CURVE, FEWEST_FOR_A_LEVEL, correct_drift
-from omisig.readers import as_covariate, find_column
+from omisig.readers import as_covariate
 from omisig.settings import Labels
+from omisig.study.columns import sample_column
 from omisig.study.log import Log
 
 
@@ -50,8 +51,12 @@ def assess_injections(
     order = (
         (settings.order or cohort.design.order) if is_control.sum() >= FEWEST_FOR_A_CURVE else None
     )
-    labels = _column(cohort, batch) if batch and correct else pd.Series("", cohort.samples.index)
-    positions = _positions(_column(cohort, order)) if order and correct else None
+    labels = (
+        sample_column(cohort.samples, batch)
+        if batch and correct
+        else pd.Series("", cohort.samples.index)
+    )
+    positions = _positions(sample_column(cohort.samples, order)) if order and correct else None
     found = correct_drift(values, is_control, pd.factorize(labels)[0], positions, reference)
     features["variation"] = found.variation
     if not correct or (positions is None and labels.nunique() == 1 and reference is None):
@@ -64,10 +69,6 @@ def assess_injections(
         log.warnings.append(f"Batch {listing(skipped)} has too few QC injections to be corrected.")
     corrected = pd.DataFrame(found.values, cohort.values.index, cohort.values.columns)
     return corrected, features.assign(reference=found.reference)
-
-
-def _column(cohort: Cohort, name: str) -> pd.Series:
-    return cohort.samples[find_column(cohort.samples.columns, name)]
 
 
 def _positions(column: pd.Series) -> Floats:
