@@ -12,7 +12,10 @@ from omisig import Normaliser, SignatureClassifier, read_cohort
 from omisig.core.inputs import to_matrix
 from omisig.preprocessing.drift import correct_drift
 from omisig.recipes.pipeline import apply_steps
+from omisig.settings import Labels
 from omisig.study.duplicates import near_duplicates
+from omisig.study.injections import assess_injections
+from omisig.study.log import Log
 
 RAW = two_groups(missing=0, features=41)[1].to_numpy() * np.geomspace(0.5, 2, 45)[:, None]
 
@@ -170,3 +173,13 @@ def test_inspect_prints_a_command_that_runs(tmp_path, capsys, monkeypatch):
     assert "45 sample, 16 qc, 2 blank" in printed
     command = printed.splitlines()[-1].replace("LABEL", "depressed", 1).replace("LABEL", "control")
     assert omisig(*shlex.split(command)[1:], *QUICK) == 0
+
+
+def test_the_letter_case_of_a_batch_does_not_change_its_correction(tmp_path):
+    cohort, corrected = with_injections(two_groups()[0]), []
+    plates = cohort.samples["plate"]
+    for spelled in plates, plates.mask(np.arange(len(plates)) % 2 == 0, plates.str.upper()):
+        cohort.samples.assign(plate=spelled).join(cohort.values).to_csv(tmp_path / "run.csv")
+        read = read_cohort(tmp_path / "run.csv")
+        corrected.append(assess_injections(read, Labels(batch="plate"), True, Log())[0])
+    pd.testing.assert_frame_equal(*corrected)

@@ -11,6 +11,7 @@ from omisig.readers import as_covariate
 from omisig.settings import Labels
 from omisig.study.columns import sample_column
 from omisig.study.log import Log
+from omisig.study.rules import label_key
 
 
 def pooled_controls(cohort: Cohort) -> Mask:
@@ -57,9 +58,10 @@ def assess_injections(
         else pd.Series("", cohort.samples.index)
     )
     positions = _positions(sample_column(cohort.samples, order)) if order and correct else None
-    found = correct_drift(values, is_control, pd.factorize(labels)[0], positions, reference)
+    batches = pd.factorize(labels.map(label_key))[0]
+    found = correct_drift(values, is_control, batches, positions, reference)
     features["variation"] = found.variation
-    if not correct or (positions is None and labels.nunique() == 1 and reference is None):
+    if not correct or (positions is None and batches.max() == 0 and reference is None):
         return cohort.values, features
     by = " and ".join(repr(name) for name in (batch, order) if name)
     log.notes.append(
