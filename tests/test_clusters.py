@@ -15,7 +15,9 @@ from omisig.modules.kmeans import lloyd
 def test_lloyd_agrees_with_scikit_learn_from_the_same_start(seed):
     points = np.ascontiguousarray(scale(low_rank(seed, 20, 700)[0]).T, dtype=np.float32)
     oracle = KMeans(12, init=points[:12], n_init=1, tol=0).fit(points)
-    np.testing.assert_array_equal(lloyd(points, points[:12].copy(), 300, 0.0)[0], oracle.labels_)
+    labels = np.empty(len(points), np.int64)
+    lloyd(points, points[:12].copy(), labels, 300, 0.0)
+    np.testing.assert_array_equal(labels, oracle.labels_)
 
 
 def test_kmeans_is_as_tight_as_scikit_learns():

@@ -112,10 +112,11 @@ def predict(
         The CSV file to write. Distances and validation figures go beside it, in a .summary.json.
     """
     from omisig import workflows
+    from omisig.cli.compiling import compiling
 
-    display.show_prediction(
-        workflows.predict(model, *table, out=out, **_given(scoring)).summary, out
-    )
+    with compiling():
+        prediction = workflows.predict(model, *table, out=out, **_given(scoring))
+    display.show_prediction(prediction.summary, out)
 
 
 @app.command
@@ -133,9 +134,11 @@ def inspect(
     as_json
         Print JSON.
     """
+    from omisig.cli.compiling import compiling
     from omisig.study.inspection import inspect
 
-    found = inspect(table, reading or Reading())
+    with compiling():
+        found = inspect(table, reading or Reading())
     if as_json:
         print(json.dumps(found, indent=2))
     else:

@@ -24,27 +24,15 @@ def show_messages(messages: Iterable[str], kind: str = "Note") -> None:
 
 @contextmanager
 def progress() -> Iterator[Callable[[str, int], Callable[[int], None]]]:
-    from numba.core import event
     from rich.console import Console
     from rich.progress import Progress
 
+    from omisig.cli.compiling import compiling
+
     console = Console(stderr=True)
 
-    class Compiling(event.Listener):
-        announced = False
-
-        def on_start(self, _: Any) -> None:
-            if not self.announced:
-                self.announced = True
-                console.print(
-                    "Compiling for this machine. That is done once, and takes some seconds."
-                )
-
-        def on_end(self, _: Any) -> None:
-            pass
-
     bars = Progress(console=console, disable=not console.is_terminal)
-    with bars, event.install_listener("numba:compile", Compiling()):
+    with bars, compiling():
 
         def start(stage: str, total: int) -> Callable[[int], None]:
             if bars.disable:

@@ -36,7 +36,8 @@ def summarise(values: Floats) -> Summary:
 
 
 @kernel
-def _summarise(values: Floats) -> tuple[Floats, Floats, Floats, Floats, Floats]:
+def _summarise(values: Floats) -> Floats:
+    """One row for each field of Summary."""
     n_samples, n_features = values.shape
     observed, mean, squares = np.zeros(n_features), np.zeros(n_features), np.zeros(n_features)
     minimum, maximum = np.full(n_features, np.inf), np.full(n_features, -np.inf)
@@ -53,6 +54,9 @@ def _summarise(values: Floats) -> tuple[Floats, Floats, Floats, Floats, Floats]:
         for j in range(n_features):
             deviation = values[i, j] - mean[j]
             squares[j] += deviation * deviation if deviation == deviation else 0.0
+    fields = np.empty((5, n_features))
     for j in range(n_features):
-        squares[j] = np.sqrt(squares[j] / max(observed[j], 1.0))
-    return observed, mean, squares, minimum, maximum
+        fields[0, j], fields[1, j] = observed[j], mean[j]
+        fields[2, j] = np.sqrt(squares[j] / max(observed[j], 1.0))
+        fields[3, j], fields[4, j] = minimum[j], maximum[j]
+    return fields

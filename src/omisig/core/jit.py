@@ -2,6 +2,9 @@
 
 Numba's cache misses edits to a callee in another file, so kernels call only kernels of their own
 file. They are serial and release the GIL: folds run in parallel, on threads.
+
+No kernel returns a tuple. Numba runs Python code to hand back an array, and when a pending Ctrl-C
+fires there for a part of a tuple, it comes out as a SystemError.
 """
 
 from collections.abc import Callable

@@ -15,6 +15,7 @@ from omisig.core.arrays import Floats, Integers, Mask
 from omisig.core.jit import kernel
 
 _CELLS_AT_ONCE = 1 << 21
+_NODE_FIELDS = (np.uint32, np.uint32, np.float64)
 _ONE, _SIX, _HALF_WORD = np.uint64(1), np.uint64(6), np.uint64(32)
 _BIT_IN_WORD, _LOW_HALF = np.uint64(63), np.uint64(0xFFFFFFFF)
 _PLACE_BITS = np.uint64((1 << 20) - 1)
@@ -49,9 +50,11 @@ class Forests:
             order = cells.argsort(axis=2).astype(np.uint32)
             cells.sort(axis=2)
             labels = is_case[subsamples[part]]
-            roots, *nodes = _grow(cells, order, labels, columns[part], n_trees, seeds[part])
-            parts.append((roots + n_nodes, *nodes))
-            n_nodes += len(nodes[0])
+            roots = np.empty((len(cells), n_trees), np.int64)
+            nodes = [np.empty(roots.size * 2 * size, kind) for kind in _NODE_FIELDS]
+            used = _grow(cells, order, labels, columns[part], seeds[part], roots, *nodes)
+            parts.append((roots + n_nodes, *(field[:used] for field in nodes)))
+            n_nodes += used
         self.roots, self.feature, self.jump, self.threshold = map(
             np.concatenate, zip(*parts, strict=True)
         )
@@ -95,15 +98,18 @@ def _grow(
     order: Integers,
     labels: Mask,
     columns: Integers,
-    n_trees: int,
     seeds: Integers,
-) -> tuple[Integers, Integers, Integers, Floats]:
-    """`ordered` and `order` are members by features by rows: sorted values and their rows."""
+    roots: Integers,
+    feature: Integers,
+    jump: Integers,
+    threshold: Floats,
+) -> np.uint64:
+    """Fills the last four arrays, and returns the number of nodes.
+
+    `ordered` and `order` are members by features by rows: sorted values and their rows.
+    """
     n_members, n_features, size = ordered.shape
-    n_candidates = max(1, int(np.sqrt(n_features)))
-    capacity = n_members * n_trees * 2 * size
-    feature, jump = np.empty(capacity, np.uint32), np.empty(capacity, np.uint32)
-    threshold, roots = np.empty(capacity), np.empty((n_members, n_trees), np.int64)
+    n_candidates, n_trees = max(1, int(np.sqrt(n_features))), roots.shape[1]
     rank = np.empty((n_features, size), np.uint32)
     # A row's bootstrap count sits in the low half of a word and, for a case, in the high half too.
     tally, unit = np.empty(size, np.uint64), np.empty(size, np.uint64)
@@ -220,7 +226,7 @@ def _grow(
                     stack[depth, 2] = stop if side else middle
                     depth += np.uint64((cases > 0) & (cases < weight))
                     n_nodes += _ONE
-    return roots, feature[:n_nodes], jump[:n_nodes], threshold[:n_nodes]
+    return n_nodes
 
 
 @kernel

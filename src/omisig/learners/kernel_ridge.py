@@ -32,7 +32,8 @@ def solve_kernel_ridge(
 ) -> tuple[Floats, float]:
     """Minimises Σ weight (±1 - f)² + ridge |f|², with a free intercept. Weights may be zero."""
     if len(support) == len(gram):
-        return _solve_exactly(gram, is_case, weights)
+        exact = np.zeros(len(gram))
+        return exact, _solve_exactly(gram, is_case, weights, exact)
     centre = weights @ gram
     rows = (gram - centre.astype(np.float32)) * np.sqrt(weights, dtype=np.float32)[:, None]
     among_support = np.exp(-squared_distances(support, support))
@@ -43,7 +44,8 @@ def solve_kernel_ridge(
 
 
 @kernel
-def _solve_exactly(gram: Floats, is_case: Mask, weights: Floats) -> tuple[Floats, float]:
+def _solve_exactly(gram: Floats, is_case: Mask, weights: Floats, coefficients: Floats) -> float:
+    """Sets the coefficients of the weighted rows, and returns the intercept."""
     rows = np.flatnonzero(weights)
     size, likeness = len(rows), 0.0
     system = np.empty((size, size), np.float32)
@@ -69,7 +71,6 @@ def _solve_exactly(gram: Floats, is_case: Mask, weights: Floats) -> tuple[Floats
             solved[side, a] = total / lower[a, a]
     # The intercept is what makes the coefficients sum to zero.
     intercept = solved[0].sum() / solved[1].sum()
-    coefficients = np.zeros(len(gram))
     for a in range(size):
         coefficients[rows[a]] = solved[0, a] - intercept * solved[1, a]
-    return coefficients, intercept
+    return intercept

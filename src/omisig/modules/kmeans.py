@@ -40,7 +40,8 @@ class KMeansModules(Clusters):
         rng = np.random.default_rng(self.random_state)
         points = np.ascontiguousarray(features, dtype=np.float32)
         centres = points[spread_out(points, n_modules, 2 + int(np.log(n_modules)), rng)]
-        labels, self.n_iter_ = lloyd(points, centres, self.max_iter, self.tol)
+        labels = np.empty(len(points), np.int64)
+        self.n_iter_ = lloyd(points, centres, labels, self.max_iter, self.tol)
         return labels
 
 
@@ -85,11 +86,14 @@ def _seed(gram: Floats, draws: Floats) -> Integers:
 
 
 @kernel
-def lloyd(points: Floats, centres: Floats, max_iter: int, tol: float) -> tuple[Integers, int]:
-    """Moves `centres` in place. A centre that loses all its points stays where it is."""
+def lloyd(points: Floats, centres: Floats, labels: Integers, max_iter: int, tol: float) -> int:
+    """Moves `centres`, fills `labels` and returns the number of iterations.
+
+    A centre that loses all its points stays where it is.
+    """
     n_points, n_dims = points.shape
     n_centres = len(centres)
-    labels, counts = np.full(n_points, -1), np.zeros(n_centres)
+    labels[:], counts = -1, np.zeros(n_centres)
     sums, half_norms = np.zeros((n_centres, n_dims)), np.empty(n_centres, np.float32)
     best, nearest = np.empty(_POINTS_AT_ONCE, np.float32), np.empty(_POINTS_AT_ONCE, np.int32)
     total = 0.0
@@ -126,10 +130,10 @@ def lloyd(points: Floats, centres: Floats, max_iter: int, tol: float) -> tuple[I
                 labels[point] = new
                 moved += 1
         if moved == 0 or previous - inertia < tol * inertia:
-            return labels, iteration
+            return iteration
         previous = inertia
         for centre in range(n_centres):
             if counts[centre]:
                 for dim in range(n_dims):
                     centres[centre, dim] = sums[centre, dim] / counts[centre]
-    return labels, max_iter
+    return max_iter

@@ -43,7 +43,8 @@ class EMImputer(LowRankImputer):
         self.n_iter_ = 1
         while missing.any():
             covariance = (scatter + ridge) * (1 - shrinkage) / len(lines)
-            uncertainty, change = _expectation(lines, missing, np.linalg.inv(covariance))
+            uncertainty = np.zeros_like(scatter)
+            change = _expectation(lines, missing, np.linalg.inv(covariance), uncertainty)
             scatter = lines.T @ lines + uncertainty
             if np.sqrt(change / missing.sum()) < self.tol or self.n_iter_ >= self.max_iter:
                 break
@@ -64,14 +65,13 @@ def _ledoit_wolf(centred: Floats, scatter: Floats) -> float:
 
 
 @kernel
-def _expectation(lines: Floats, missing: Mask, precision: Floats) -> tuple[Floats, float]:
+def _expectation(lines: Floats, missing: Mask, precision: Floats, uncertainty: Floats) -> float:
     """Set the missing cells of `lines` to their conditional means, in place.
 
-    Returns the summed conditional covariances and the summed squared change.
+    Adds the conditional covariances to `uncertainty`, and returns the summed squared change.
     """
     width = lines.shape[1]
-    uncertainty, change = np.zeros((width, width)), 0.0
-    gaps = np.empty(width, np.int64)
+    gaps, change = np.empty(width, np.int64), 0.0
     for line in range(len(lines)):
         n_gaps = 0
         for cell in range(width):
@@ -95,4 +95,4 @@ def _expectation(lines: Floats, missing: Mask, precision: Floats) -> tuple[Float
                 uncertainty[gaps[a], gaps[b]] += conditional[a, b]
             lines[line, gaps[a]] -= shift
             change += shift * shift
-    return uncertainty, change
+    return change

@@ -74,7 +74,9 @@ def _nearest_features(training: Floats, features: Integers, width: int) -> tuple
     filled = np.ascontiguousarray(np.where(missing, 0, training.T), dtype=np.float32)
     gap_features = np.nonzero(missing)[1].astype(np.uint32)
     gap_starts = np.r_[0, missing.sum(axis=1).cumsum()]
-    return _search_features(training, filled, gap_starts, gap_features, features, width)
+    neighbors = np.zeros((len(features), width), np.int32)
+    weights = _search_features(training, filled, gap_starts, gap_features, features, neighbors)
+    return neighbors, weights
 
 
 @kernel
@@ -84,17 +86,15 @@ def _search_features(
     gap_starts: Integers,
     gap_features: Integers,
     features: Integers,
-    width: int,
-) -> tuple[Integers, Floats]:
-    """`filled` is samples by features, 0 in the gaps, which are also listed sample by sample.
+    neighbors: Integers,
+) -> Floats:
+    """Fills `neighbors`, and returns their weights.
 
+    `filled` is samples by features, 0 in the gaps, which are also listed sample by sample.
     A sum over shared samples is the sum over all, less each feature's squares in the other's gaps.
     """
     n_features, n_samples = training.shape
-    neighbors, weights = (
-        np.zeros((len(features), width), np.int32),
-        np.zeros((len(features), width)),
-    )
+    weights, width = np.zeros(neighbors.shape), neighbors.shape[1]
     screened, exact = np.empty(width + _SCREENING_MARGIN), np.empty(width)
     candidates = np.empty(len(screened), np.int32)
     norms, observed = np.zeros(n_features, np.float32), np.zeros(n_features, np.float32)
@@ -149,7 +149,7 @@ def _search_features(
                 _insert(exact, neighbors[row], square_sum / count, np.int64(other))
         for place in range(width):
             weights[row, place] = 1 / max(np.sqrt(exact[place]), 1e-9)
-    return neighbors, weights
+    return weights
 
 
 @kernel
