@@ -1,11 +1,13 @@
 import json
+import os
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
-from cohorts import QUICK, omisig, two_groups, write_study
+from cohorts import QUICK, omisig, run_study, two_groups, write_study
 
 from omisig.study.folder import MAIN_FILES
 
@@ -197,3 +199,37 @@ def test_the_smallest_studies_run(tmp_path, cases, controls, features):
     options = [*write_study(tmp_path, cohort), "--repeats", 1, "--permutations", 5]
     assert omisig("run", *options, "--adjust", "storage_days", "--out", tmp_path / "out") == 0
     assert pd.read_csv(tmp_path / "out" / "predictions.csv")["probability"].between(0, 1).all()
+
+
+@pytest.mark.parametrize("spell", [str.upper, lambda name: name.replace("m", "ｍ") + " "])
+def test_predict_is_the_same_for_other_spellings_of_the_names(study, tmp_path, spell):
+    values = study[2].values
+    expected = predict(study, values, tmp_path)
+    pd.testing.assert_frame_equal(predict(study, values.rename(columns=spell), tmp_path), expected)
+
+
+def test_predict_keeps_a_runs_results_and_writes_the_kind_of_file_named(study, tmp_path):
+    out = study[0] / "out"
+    scoring = ["predict", out / "model.omisig", *study[1][:3], "--out"]
+    before = (out / "predictions.csv").read_bytes()
+    assert omisig(*scoring, out / "predictions.csv") == 2
+    assert omisig(*scoring, out / "tables" / "models.csv") == 2
+    assert (out / "predictions.csv").read_bytes() == before
+    read_excel = partial(pd.read_excel, engine="openpyxl")
+    for name, read in ("p.csv", pd.read_csv), ("p.tsv", pd.read_table), ("p.xlsx", read_excel):
+        assert omisig(*scoring, tmp_path / name) == 0
+        pd.testing.assert_frame_equal(read(tmp_path / name), pd.read_csv(tmp_path / "p.csv"))
+
+
+def test_names_that_the_terminal_cannot_show(tmp_path):
+    (tmp_path / "t.csv").write_text("id,β group,a\nS1,x,1\nS2,y,2\n", encoding="utf-8")
+    command = [sys.executable, "-m", "omisig", "inspect", tmp_path / "t.csv"]
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert b"\\u03b2 group" in subprocess.check_output(command, env=environment)
+
+
+def test_dates_are_described_as_dates(tmp_path):
+    cohort = two_groups()[0]
+    cohort.samples["drawn"] = pd.date_range("2024-03-01", periods=45).strftime("%d.%m.%Y")
+    table = run_study(tmp_path, cohort, "--covariate", "drawn")[1]["covariates"]
+    assert table["cases"][0] == "2024-04-07 (SD 4 days, 2024-03-31 to 2024-04-14)"

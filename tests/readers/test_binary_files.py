@@ -97,11 +97,11 @@ def test_h5ad_with_damaged_strings(tmp_path, landmark, offset, damage):
 def test_parquet_in_either_orientation_and_as_a_sheet(tmp_path):
     values = np.random.default_rng(0).lognormal(0, 30, (2, 4))
     pd.DataFrame(values, pd.Index(NAMES, name="metabolite"), IDS).to_parquet(tmp_path / "t")
-    drawn = pd.date_range("1970-01-02", periods=4)
+    drawn = pd.date_range("2000-01-01", periods=4)
     pd.DataFrame({"id": IDS, "drawn": drawn}).to_parquet(tmp_path / "s")
     cohort = read_cohort(tmp_path / "t", tmp_path / "s")
     assert_array_equal(cohort.values, values.T)
-    assert as_covariate(cohort.samples.drawn).tolist() == [1, 2, 3, 4]
+    assert as_covariate(cohort.samples.drawn).tolist() == [36526, 36527, 36528, 36529]
 
 
 @pytest.mark.parametrize(

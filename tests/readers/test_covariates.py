@@ -18,7 +18,7 @@ def covariate(cells):
         (["23,5", "1.020,25"], [23.5, 1020.25]),
         (["20200101", "123", "20200102"], [20200101, 123, 20200102]),
         (["", ""], [np.nan, np.nan]),
-        (["1970-01-02 12:00", "1/1/70 6:00 pm"], [1.5, 0.75]),
+        (["1970-01-02 12:00", "1/1/70 6:00 pm"], [25570.5, 25569.75]),
     ],
 )
 def test_numbers(cells, expected):
@@ -46,7 +46,7 @@ def test_numbers(cells, expected):
 )
 def test_dates(spelling):
     dates = pd.to_datetime(["2020-02-01", "1999-03-25"]).strftime(spelling)
-    assert_array_equal(covariate([*dates, "NA"]), [18293, 10675, np.nan])
+    assert_array_equal(covariate([*dates, "NA"]), [43862, 36244, np.nan])
 
 
 def test_categories_are_unified_whatever_the_order():
@@ -71,3 +71,18 @@ def test_categories_are_unified_whatever_the_order():
 def test_bad_covariates(cells, message):
     with pytest.raises(InputError, match=message):
         covariate(cells)
+
+
+def test_a_date_that_lost_its_format_in_a_spreadsheet():
+    assert_array_equal(covariate(["2024-03-05"]), covariate(["45356"]))
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [(["41", "-999", "-3"], [41, np.nan, -3]), (["41", "-99", "-60"], [41, -99, -60])],
+)
+def test_a_code_for_missing_lies_far_below_the_rest(read, cells, expected):
+    assert_array_equal(covariate(cells), expected)
+    cohort = read("sample_id,a,b,c\nS1," + ",".join(cells))
+    assert_array_equal(cohort.values.iloc[0], expected)
+    assert bool(cohort.notes) == np.isnan(expected).any()

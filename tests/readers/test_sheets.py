@@ -65,3 +65,9 @@ def test_annotations_follow_repeated_names_in_order(read):
 
 def test_annotations_of_another_table_are_noted(read):
     assert "was not used" in read(TABLE, annotations="feature,kegg\nz,C1").notes[0]
+
+
+@pytest.mark.parametrize("second", ["X12.A", "12-A"])
+def test_ids_that_r_has_changed(read, second):
+    cohort = read(f"gene,X007,{second}\na,1,2\nb,3,4", "id,group\n12-A,y\n007,x")
+    assert cohort.samples.group.tolist() == ["x", "y"]

@@ -1,6 +1,8 @@
 """The commands and their exit status."""
 
+import io
 import json
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, get_args
@@ -109,7 +111,7 @@ def predict(
     table
         The new samples' measurements.
     out
-        The CSV file to write. Distances and validation figures go beside it, in a .summary.json.
+        The CSV, TSV or xlsx file to write. Validation figures go beside it, in a .summary.json.
     """
     from omisig import workflows
     from omisig.cli.compiling import compiling
@@ -185,6 +187,8 @@ def download(*databases: Database, address: str | None = None) -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows cannot take β-alanine.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, exit_on_error=False, print_error=False)
     except CycloptsError as error:

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from omisig.core.arrays import Mask
 from omisig.errors import InputError, listing
+from omisig.spelling import respelled
 
 # Each block's name, and its features' own names.
 Layout = dict[str, list[str]]
@@ -59,7 +60,7 @@ def join(tables: Mapping[str, pd.DataFrame], layout: Layout) -> pd.DataFrame:
             raise InputError(
                 f"Block {block!r} repeats the samples {listing(table.index[table.index.duplicated()])}."
             )
-        known = names[block].reindex(table.columns.map(str))
+        known = names[block].reindex(respelled(table.columns.map(str).tolist(), layout[block]))
         parts.append(
             table.loc[:, known.notna().to_numpy()].set_axis(known.dropna().to_numpy(), axis=1)
         )

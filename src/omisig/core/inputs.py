@@ -12,10 +12,13 @@ from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
-from omisig.core.arrays import Integers, Mask
+from omisig.core.arrays import Floats, Integers, Mask
 from omisig.core.blocks import Layout, as_blocks, block_mask, check_overlap, join, layout_of
 from omisig.core.matrix import Matrix
 from omisig.errors import InputError, listing
+from omisig.spelling import label_key
+
+DAY_ZERO = pd.Timestamp("1899-12-30").as_unit("s")
 
 
 class Training(NamedTuple):
@@ -85,11 +88,17 @@ def covariate_arrays(frame: pd.DataFrame) -> dict[str, np.ndarray]:
 def _covariate(column: pd.Series) -> np.ndarray:
     """Numbers and dates as floats, anything else as lower-case text with "" for missing."""
     if pd.api.types.is_datetime64_any_dtype(column):
-        column = (column - pd.Timestamp(0, tz=column.dt.tz)) / pd.Timedelta(days=1)
+        return day_numbers(pd.DatetimeIndex(column))
     if pd.api.types.is_numeric_dtype(column):
         return column.to_numpy(dtype=np.float64, na_value=np.nan)
     labels = column.astype(object).where(column.notna(), "")
-    return np.array([" ".join(str(label).split()).casefold() for label in labels], dtype=str)
+    return np.array([label_key(str(label)) for label in labels], dtype=str)
+
+
+def day_numbers(dates: pd.DatetimeIndex) -> Floats:
+    """As spreadsheets number days, so that a date which has lost its format means the same."""
+    in_utc = dates.tz_convert(None) if dates.tz else dates
+    return ((in_utc.as_unit("s") - DAY_ZERO) / pd.Timedelta(days=1)).to_numpy()
 
 
 def binary_labels(y: Any, n_samples: int) -> tuple[np.ndarray, Mask]:

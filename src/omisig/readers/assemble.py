@@ -7,7 +7,7 @@ import pandas as pd
 
 from omisig.cohort import Cohort
 from omisig.errors import InputError, listing
-from omisig.readers.cells import BELOW_DETECTION, is_number
+from omisig.readers.cells import BELOW_DETECTION, is_number, missing_code
 from omisig.readers.grid import Grid
 from omisig.readers.limits import check_cohort
 from omisig.readers.names import notes_on_names, numbered_repeats
@@ -41,6 +41,9 @@ def assemble(
     missing = int(np.count_nonzero(~is_number(block.kinds)))
     notes = [*notes, *notes_on_names(feature_names)]
 
+    if code := missing_code(values):
+        notes.append(f"{(values == code).sum():,} cell(s) of {code} were read as missing.")
+        values = np.where(values == code, np.nan, values)
     below = block.kinds == BELOW_DETECTION
     if undetected is not None:
         below |= undetected

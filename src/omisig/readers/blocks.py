@@ -10,9 +10,10 @@ import pandas as pd
 from omisig.cohort import SAMPLE, Cohort, Design
 from omisig.core.blocks import check_overlap
 from omisig.errors import InputError
-from omisig.readers.columns import fold
 from omisig.readers.names import numbered_repeats
+from omisig.readers.sheets import respelled_ids
 from omisig.readers.source import FilePath
+from omisig.spelling import fold, respelled
 
 
 def block_names(paths: Sequence[FilePath]) -> list[str]:
@@ -32,10 +33,16 @@ def merge_blocks(cohorts: Mapping[str, Cohort], agreeing: Sequence[str] = ()) ->
     Each table has its own QC injections, so those are left out. Sample columns are combined, and
     must not contradict each other in those named in `agreeing`.
     """
-    tables = {name: one.values[one.roles == SAMPLE] for name, one in cohorts.items()}
+    tables: dict[str, pd.DataFrame] = {}
+    stacked = pd.DataFrame()
+    for name, one in cohorts.items():
+        own = one.samples[one.roles == SAMPLE]
+        ids = pd.Index(respelled_ids(own.index.tolist(), stacked.index), name=own.index.name)
+        columns = respelled(own.columns.tolist(), stacked.columns)
+        tables[name] = one.values[one.roles == SAMPLE].set_axis(ids)
+        stacked = pd.concat([stacked, own.set_axis(ids).set_axis(columns, axis=1)])
     check_overlap(tables)
     values = pd.concat(tables, axis=1, names=["block", "feature"], sort=False)
-    stacked = pd.concat([one.samples[one.roles == SAMPLE] for one in cohorts.values()])
     stacked = stacked.mask(stacked == "")
     for name in (column for column in stacked if fold(column) in map(fold, agreeing)):
         labels = stacked[name].dropna().map(fold).groupby(level=0).unique()

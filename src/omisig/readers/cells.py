@@ -38,6 +38,7 @@ _SPELLINGS = (
     (BELOW_DETECTION, _BELOW_DETECTION),
     (INFINITE, r"[-+−]?(inf|infinity|∞)"),
 )
+_MISSING_CODES = (-99, -999, -9999, -99999)
 _CHUNK = 1 << 17
 
 
@@ -50,6 +51,14 @@ def matches(text: pa.Array, pattern: str) -> np.ndarray:
 def says_nothing(cells: Iterable[str]) -> np.ndarray:
     """Which texts are empty, or a way of saying that there is no value."""
     return matches(pa.array(cells, pa.string()), f"|{_MISSING}")
+
+
+def missing_code(values: np.ndarray) -> int | None:
+    """A code for "missing" such as -999, if it is the lowest value and far below all others."""
+    lowest = np.fmin.reduce(values, axis=None, initial=np.inf)
+    if lowest in _MISSING_CODES and not ((values > lowest) & (values < lowest / 3)).any():
+        return int(lowest)
+    return None
 
 
 def is_number(kinds: np.ndarray) -> np.ndarray:

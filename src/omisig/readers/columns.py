@@ -2,16 +2,11 @@
 
 from collections.abc import Iterable
 from difflib import SequenceMatcher
-from unicodedata import normalize
 
 from omisig.errors import InputError, listing
+from omisig.spelling import fold
 
 _COMPARED_AT_MOST = 2_000
-
-
-def fold(label: str) -> str:
-    """The spelling shared by labels that differ only in case, padding or Unicode form."""
-    return " ".join(normalize("NFKC", label).split()).casefold()
 
 
 def find_column(columns: Iterable[str], name: str, *, what: str = "column") -> str:

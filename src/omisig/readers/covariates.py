@@ -12,15 +12,17 @@ from omisig.readers.cells import (
     classify,
     is_number,
     matches,
+    missing_code,
+    says_nothing,
     terminate,
 )
-from omisig.readers.columns import fold
 from omisig.readers.dates import DATE, read_days
 from omisig.readers.decimals import read_local_numbers
+from omisig.spelling import fold
 
 
 def as_covariate(column: pd.Series) -> pd.Series:
-    """Give float64 for numbers and for dates (days since 1970-01-01), and text for categories.
+    """Give float64 for numbers and for dates (as day numbers), and text for categories.
 
     Every spelling of a missing value becomes NaN.
     """
@@ -52,11 +54,18 @@ def as_covariate(column: pd.Series) -> pd.Series:
         require_all(is_number(kinds) & (kinds != INFINITE), "finite numbers")
         if (kinds == LOCAL_NUMBER).any():
             values[rows] = read_local_numbers(text, "", "", place)
+        if code := missing_code(values):
+            values[values == code] = np.nan
     else:
         # Among categories, "none" is an answer: no medication, say.
         present |= np.array([fold(cell) == "none" for cell in cells], bool)
         return _categories(pd.Series(cells, column.index, object, column.name).where(present))
     return pd.Series(values, column.index, name=column.name)
+
+
+def holds_dates(column: pd.Series) -> bool:
+    cells = column[~says_nothing(column.tolist())]
+    return bool(len(cells) and matches(pa.array(cells, pa.string()), DATE).all())
 
 
 def _is_two_labels(text: pa.Array, kinds: np.ndarray) -> bool:

@@ -1,4 +1,4 @@
-"""Dates in their ordinary spellings, as days since 1970-01-01."""
+"""Dates in their ordinary spellings, as day numbers."""
 
 import re
 from collections.abc import Callable
@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from omisig.core.inputs import day_numbers
 from omisig.errors import InputError
 
 MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
@@ -50,4 +51,4 @@ def read_days(cells: list[str], place: Callable[[int], str]) -> np.ndarray:
             f"{place(position)} holds {cells[position]!r}, which is no date or has its day and "
             "month in another order than the rest. Write dates as YYYY-MM-DD."
         )
-    return dates.tz_localize(None).to_numpy("datetime64[s]").astype(np.int64) / 86_400
+    return day_numbers(dates)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from omisig.cohort import SAMPLE, Cohort, Design
 from omisig.readers.cells import says_nothing
-from omisig.readers.columns import fold, positions_named
+from omisig.readers.columns import positions_named
 from omisig.readers.roles import first_said, roles_of_ids, roles_of_labels, roles_of_types
 from omisig.readers.vocabulary import (
     BATCH_NAMES,
@@ -22,6 +22,7 @@ from omisig.readers.vocabulary import (
     named,
     unwrapped,
 )
+from omisig.spelling import fold
 
 _YES_OR_NO = {"0", "1", "yes", "no", "y", "n", "true", "false"}
 

@@ -8,7 +8,7 @@ from omisig.cohort import Cohort
 from omisig.errors import InputError, listing
 from omisig.readers.assemble import assemble
 from omisig.readers.cells import EMPTY, WORD, count, is_number
-from omisig.readers.columns import find_column, fold, positions_named
+from omisig.readers.columns import find_column, positions_named
 from omisig.readers.grid import Grid
 from omisig.readers.labels import (
     counts_rows,
@@ -23,6 +23,7 @@ from omisig.readers.sheets import best_key
 from omisig.readers.source import Source
 from omisig.readers.table import Table, find_table
 from omisig.readers.vocabulary import COUNTER, FEATURE_FIELD, SAMPLE_FIELD, SUMMARY, named
+from omisig.spelling import fold
 
 
 @dataclass(frozen=True)

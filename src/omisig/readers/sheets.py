@@ -10,11 +10,12 @@ import pandas as pd
 from omisig.cohort import Cohort
 from omisig.errors import InputError, listing
 from omisig.readers.assemble import text_frame
-from omisig.readers.columns import fold, positions_named
+from omisig.readers.columns import positions_named
 from omisig.readers.names import numbered_repeats
 from omisig.readers.request import Request
 from omisig.readers.table import Table
 from omisig.readers.vocabulary import ANY_ID, FEATURE_ID, ORIGINAL_ID, SAMPLE_ID, named
+from omisig.spelling import as_r_name, fold, respelled
 
 _KEYS_TRIED = 200
 _FILE_ENDING = re.compile(
@@ -31,16 +32,19 @@ class Key:
     overlap: int = 0
 
 
-def best_key(tables: Iterable[Table], labels: Iterable[str], name: str | None = None) -> Key | None:
+def best_key(
+    tables: Iterable[Table], labels: Iterable[str], name: str | None = None, *, by_r: bool = False
+) -> Key | None:
     """The column with most of the labels in it, among those called `name` if there are any."""
-    wanted = {_bare(label) for label in labels if label}
+    spell = (lambda label: as_r_name(_bare(label))) if by_r else _bare
+    wanted = {spell(label) for label in labels if label}
     best, best_rank = None, (0, False, False)
     for table in tables:
         chosen = positions_named(table.header, [name] if name else [])
         is_sample_id = named(table.header, SAMPLE_ID)
         is_id = named(table.header, f"{ANY_ID}|{FEATURE_ID}")
         for column in chosen or range(min(len(table.header), _KEYS_TRIED)):
-            overlap = len(wanted.intersection(map(_bare, set(table.body.column(column)))))
+            overlap = len(wanted.intersection(map(spell, set(table.body.column(column)))))
             rank = overlap, bool(is_sample_id[column]), bool(is_id[column])
             if overlap and rank > best_rank:
                 best, best_rank = Key(table, column, overlap), rank
@@ -49,7 +53,8 @@ def best_key(tables: Iterable[Table], labels: Iterable[str], name: str | None = 
 
 def join_samples(cohort: Cohort, request: Request) -> Cohort:
     ids = list(cohort.values.index)
-    key = best_key(request.sample_sheets, ids, request.id_column)
+    search = (request.sample_sheets, ids, request.id_column)
+    key = best_key(*search) or best_key(*search, by_r=True)
     if key is None:
         sheet = request.sample_sheets[0]
         raise InputError(
@@ -58,7 +63,7 @@ def join_samples(cohort: Cohort, request: Request) -> Cohort:
             "both files, or pass --id-column or --orientation."
         )
     sheet = key.table
-    keys = respelled(sheet.body.column(key.column), ids)
+    keys = respelled_ids(sheet.body.column(key.column), ids)
     counts = Counter(keys)
     # Repeated injections share their sample's row, unless the sheet lists them apart.
     originals = cohort.samples.get(ORIGINAL_ID, ids)
@@ -99,7 +104,7 @@ def join_annotations(cohort: Cohort, request: Request) -> Cohort:
         )
         return replace(cohort, notes=(*cohort.notes, note))
     # Repeated names pair up in their order.
-    keys = respelled(numbered_repeats(key.table.body.column(key.column)), features.tolist())
+    keys = respelled_ids(numbered_repeats(key.table.body.column(key.column)), features.tolist())
     joined = _aligned(key, keys, features, keep_key=False)
     own = cohort.annotations.drop(columns=joined.columns, errors="ignore")
     notes = list(key.table.notes)
@@ -117,13 +122,8 @@ def _bare(label: str) -> str:
     return _FILE_ENDING.sub("", folded) if "." in folded or " peak " in folded else folded
 
 
-def respelled(keys: Sequence[str], labels: Sequence[str]) -> list[str]:
-    """Spell keys as the labels that they differ from only in case or file ending, if unambiguous."""
-    unmatched = set(labels).difference(keys)
-    counts = Counter(map(_bare, unmatched))
-    spelling = {_bare(label): label for label in unmatched if counts[_bare(label)] == 1}
-    exact = set(labels)
-    return [key if key in exact else spelling.get(_bare(key), key) for key in keys]
+def respelled_ids(keys: Sequence[str], labels: Iterable[str]) -> list[str]:
+    return respelled(keys, labels, _bare)
 
 
 def _aligned(key: Key, keys: list[str], index: pd.Index, keep_key: bool) -> pd.DataFrame:

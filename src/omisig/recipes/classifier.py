@@ -30,6 +30,7 @@ from omisig.settings import (
     Selector,
     Vote,
 )
+from omisig.spelling import respelled
 
 MAX_ABSENT_SHARE = 0.2
 
@@ -178,6 +179,7 @@ class SignatureClassifier(Learner):
             return X
         if X.columns.has_duplicates:
             raise InputError(f"Columns {listing(X.columns[X.columns.duplicated()])} are repeated.")
+        X = X.set_axis(respelled(X.columns.map(str).tolist(), self.feature_names_in_), axis=1)
         lacking = [name for name in self.covariate_names if name not in X.columns]
         if lacking:
             raise InputError(f"The model adjusts for {listing(lacking)}. Add that column.")

@@ -40,6 +40,7 @@ def write_workbook(tables: dict[str, pd.DataFrame], path: Path) -> None:
                 sheet.write_row(0, 0, table.columns, bold)
                 for number, row in enumerate(rows[start : start + _SHEET_ROWS], start=1):
                     sheet.write_row(number, 0, row)
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content.getvalue())
 
 

@@ -11,8 +11,9 @@ from omisig.core.arrays import Integers
 from omisig.core.inputs import subject_numbers
 from omisig.errors import InputError
 from omisig.readers import as_covariate, find_column
+from omisig.readers.cells import says_nothing
 from omisig.settings import Labels
-from omisig.study.rules import label_key
+from omisig.spelling import label_key
 
 Design = TypeVar("Design", bound=Labels)
 _NAMES_A_CATEGORY = re.compile(
@@ -58,6 +59,8 @@ def subject_numbers_of(samples: pd.DataFrame, name: str | None) -> Integers | No
     if not name:
         return None
     subjects = sample_column(samples, name).map(label_key)
-    return subject_numbers(
-        subjects.where(subjects != "", " " + samples.index).to_numpy(), len(samples)
-    )
+    unsaid = says_nothing(subjects.tolist())
+    # "NA" may be someone's initials, unless it has more samples than anyone has.
+    sizes = subjects.map(subjects.value_counts())
+    nobody = (subjects == "") | unsaid & (sizes > sizes.to_numpy()[~unsaid].max(initial=0))
+    return subject_numbers(subjects.mask(nobody, " " + samples.index).to_numpy(), len(samples))

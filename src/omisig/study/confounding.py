@@ -6,8 +6,11 @@ from scipy import stats
 
 from omisig.biology.contrast import q_values
 from omisig.core.arrays import Floats, Mask
+from omisig.core.inputs import DAY_ZERO
 from omisig.evaluation.folds import Plan
 from omisig.evaluation.permutation import permuted_labels
+from omisig.readers.covariates import holds_dates
+from omisig.study.columns import sample_column
 from omisig.study.data import StudyData
 
 _PERMUTATIONS = 999
@@ -31,7 +34,7 @@ def _explained(labels: Floats, basis: Floats) -> Floats:
     return ((centred @ basis) ** 2).sum(axis=1) / (centred**2).sum(axis=1)
 
 
-def _describe(column: pd.Series) -> str:
+def _describe(column: pd.Series, dated: bool) -> str:
     if column.dtype != np.float64:
         counts = column.value_counts().sort_index()
         shown = [f"{label}: {count}" for label, count in counts.items()]
@@ -39,6 +42,9 @@ def _describe(column: pd.Series) -> str:
     if not column.count():
         return ""
     mean, sd, low, high = column.agg(["mean", "std", "min", "max"]).fillna(0)
+    if dated:
+        middle, first, last = (DAY_ZERO + pd.to_timedelta([mean, low, high], "D")).date
+        return f"{middle} (SD {sd:.0f} days, {first} to {last})"
     return (
         f"{mean:.5g} (SD {sd:.3g}, {low:.5g} to {high:.5g})"
         if mean > 1e3
@@ -69,11 +75,12 @@ def check_confounding(data: StudyData, seed: int) -> pd.DataFrame:
     for name, column in covariates.items():
         explained = _explained(labels, _basis(column))
         by_chance = explained[1:].mean()
+        dated = name in data.covariates and holds_dates(sample_column(data.samples, name))
         rows.append(
             {
                 "covariate": name,
-                "cases": _describe(column[is_case]),
-                "controls": _describe(column[~is_case]),
+                "cases": _describe(column[is_case], dated),
+                "controls": _describe(column[~is_case], dated),
                 "adjusted": name in data.matrix.covariates,
                 "explained": max(explained[0] - by_chance, 0) / max(1 - by_chance, 1e-9),
                 "p_value": (explained >= explained[0] - 1e-12).mean(),

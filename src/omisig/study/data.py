@@ -15,6 +15,7 @@ from omisig.core.matrix import Matrix
 from omisig.errors import InputError, listing
 from omisig.readers import read_names
 from omisig.settings import Analysis, Selection
+from omisig.spelling import fold, label_key, respelled
 from omisig.study.columns import (
     covariate_frame,
     sample_column,
@@ -24,7 +25,7 @@ from omisig.study.columns import (
 from omisig.study.duplicates import merged_subjects, near_duplicates
 from omisig.study.inputs import Inputs
 from omisig.study.log import Log
-from omisig.study.rules import has_label, label_key, matches_rule
+from omisig.study.rules import has_label, matches_rule
 
 
 @dataclass(frozen=True)
@@ -187,13 +188,12 @@ def _features(values: pd.DataFrame, is_case: Mask, listed: Path | None, log: Log
 
 
 def named_features(features: pd.Index, path: Path, log: Log) -> Mask:
-    """Which features a list names: exactly or, failing that, in another letter case."""
-    names = pd.Index(read_names(path))
-    loose = names[~names.isin(features)]
-    unknown = loose[~loose.str.casefold().isin(features.str.casefold())]
-    if len(unknown):
+    """Which features a list names: exactly or, failing that, in another spelling."""
+    names = pd.Index(respelled(read_names(path), features))
+    loose, folded = names[~names.isin(features)], features.map(fold)
+    if len(unknown := loose[~loose.map(fold).isin(folded)]):
         log.notes.append(f"{path.name} lists {listing(unknown)}, which the table does not have.")
-    return features.isin(names) | features.str.casefold().isin(loose.str.casefold())
+    return features.isin(names) | folded.isin(loose.map(fold))
 
 
 def _covariates(samples: pd.DataFrame, selection: Analysis, log: Log) -> pd.DataFrame:

@@ -41,7 +41,9 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     for name in table.select_dtypes(exclude=["number", "bool"]):
         table[name] = table[name].map(defused)
     path.parent.mkdir(parents=True, exist_ok=True)
-    table.to_csv(path, index=False, lineterminator="\n")
+    table.to_csv(
+        path, sep="\t" if path.suffix.lower() == ".tsv" else ",", index=False, lineterminator="\n"
+    )
 
 
 def write_json(content: dict[str, Any], path: Path) -> None:
@@ -73,6 +75,16 @@ def _refuse_to_replace(folder: Path, names: Iterable[str], inputs: Iterable[Path
         raise InputError(
             f"Writing to {folder} would replace your {listing(foreign)}. Choose another --out."
         )
+
+
+def refuse_to_replace_results(path: Path) -> None:
+    """For a single file that is about to be written: it must not be one of a run's."""
+    path = path.resolve()
+    for folder in path.parents:
+        if path.relative_to(folder).as_posix() in _owned(folder) and path.exists():
+            raise InputError(
+                f"{path.name} is a result of the run in {folder}. Choose another --out."
+            )
 
 
 @contextmanager

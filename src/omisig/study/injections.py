@@ -9,9 +9,9 @@ from omisig.errors import InputError, listing
 from omisig.preprocessing.drift import FEWEST_FOR_A_CURVE, FEWEST_FOR_A_LEVEL, correct_drift
 from omisig.readers import as_covariate
 from omisig.settings import Labels
+from omisig.spelling import label_key
 from omisig.study.columns import sample_column
 from omisig.study.log import Log
-from omisig.study.rules import label_key
 
 
 def pooled_controls(cohort: Cohort) -> Mask:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,7 @@ from omisig.readers.columns import positions_named
 from omisig.recipes import SignatureClassifier
 from omisig.recipes.classifier import PredictionWarning
 from omisig.settings import Scoring
+from omisig.spelling import respelled
 from omisig.study.columns import (
     covariate_frame,
     sample_column,
@@ -96,17 +97,25 @@ def _read(model: SignatureClassifier, tables: Sequence[Path], scoring: Scoring) 
         cohorts = _by_block(cohorts, model.layout_)
     elif len(cohorts) > 1:
         raise InputError("This model was fitted to one table, so give it one.")
+    else:
+        cohorts = {name: _spelled_as(one, features) for name, one in cohorts.items()}
     reference = pd.Series(getattr(model, "qc_reference_", np.nan), features)
     return combine(cohorts, scoring, True, model.layout_, reference)
+
+
+def _spelled_as(cohort: Cohort, features: list[str]) -> Cohort:
+    names = pd.Index(respelled(cohort.values.columns.tolist(), features))
+    values, annotations = cohort.values.set_axis(names, axis=1), cohort.annotations.set_axis(names)
+    return replace(cohort, values=values, annotations=annotations)
 
 
 def _by_block(cohorts: dict[str, Cohort], layout: Layout) -> dict[str, Cohort]:
     """A table is the block whose features it has. If blocks share those, the file's name decides."""
     matched: dict[str, Cohort] = {}
     for name, cohort in cohorts.items():
+        spelled = {block: _spelled_as(cohort, names) for block, names in layout.items()}
         shares = {
-            block: pd.Index(names).isin(cohort.values.columns).sum()
-            for block, names in layout.items()
+            block: spelled[block].values.columns.isin(layout[block]).sum() for block in layout
         }
         likely = [block for block in layout if shares[block] >= 0.8 * max(1, *shares.values())]
         file = cohort.sources[0].name.casefold()
@@ -117,7 +126,7 @@ def _by_block(cohorts: dict[str, Cohort], layout: Layout) -> dict[str, Cohort]:
                 f"Cannot tell which of the model's blocks, {listing(layout)}, {cohort.sources[0].name} "
                 "is. Give one table for each, with its features, and put the block's name in the file's."
             )
-        matched[chosen[0]] = cohort
+        matched[chosen[0]] = spelled[chosen[0]]
     return matched
 
 

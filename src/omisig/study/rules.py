@@ -10,7 +10,7 @@ import pandas as pd
 from omisig.core.arrays import Mask
 from omisig.errors import InputError
 from omisig.readers import as_covariate, find_column
-from omisig.readers.columns import fold
+from omisig.spelling import label_key
 
 _OPERATORS = {
     ">=": operator.ge,
@@ -22,11 +22,6 @@ _OPERATORS = {
     "=": operator.eq,
 }
 _RULE = re.compile(rf"\s*(.+?)\s*({'|'.join(_OPERATORS)})\s*(.*?)\s*")
-
-
-def label_key(label: str) -> str:
-    """The same for labels that differ in case, spacing or a spreadsheet's trailing ".0"."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", fold(label))
 
 
 def has_label(column: pd.Series, labels: Sequence[str]) -> Mask:

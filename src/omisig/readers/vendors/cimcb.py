@@ -2,7 +2,6 @@
 
 from omisig.cohort import Cohort
 from omisig.errors import InputError
-from omisig.readers.columns import fold
 from omisig.readers.request import Request
 from omisig.readers.sheets import Key
 from omisig.readers.source import Source
@@ -10,6 +9,7 @@ from omisig.readers.table import find_table
 from omisig.readers.vendors.companions import look_up
 from omisig.readers.vendors.export import Export, first_filled
 from omisig.readers.vocabulary import ANY_ID, is_named
+from omisig.spelling import fold
 
 
 def recognise(source: Source, request: Request) -> bool:

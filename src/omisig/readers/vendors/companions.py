@@ -6,11 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from omisig.errors import InputError, listing
-from omisig.readers.columns import fold
 from omisig.readers.names import numbered_repeats
-from omisig.readers.sheets import Key, best_key, respelled
+from omisig.readers.sheets import Key, best_key, respelled_ids
 from omisig.readers.source import Source
 from omisig.readers.table import Field, Table, find_table
+from omisig.spelling import fold
 
 TABLE_ENDING = r"\.(tsv|txt|csv|tabular|xlsx)(\.gz)?"
 
@@ -52,7 +52,7 @@ def covering(
 
 def look_up(key: Key, labels: Sequence[str], notes: list[str]) -> list[Field]:
     """The table's other columns, with a cell for each label."""
-    keys = respelled(key.table.body.column(key.column), labels)
+    keys = respelled_ids(key.table.body.column(key.column), labels)
     if absent := sorted(set(labels).difference(keys)):
         notes.append(f"{len(absent):,} name(s) have no row in {key.table.name}: {listing(absent)}.")
     others = (column for column in range(len(key.table.header)) if column != key.column)

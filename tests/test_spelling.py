@@ -1,0 +1,65 @@
+import numpy as np
+import pandas as pd
+import pytest
+from cohorts import two_groups
+
+from omisig import SignatureClassifier, read_cohort
+from omisig.spelling import respelled
+from omisig.study.columns import subject_numbers_of
+
+
+@pytest.mark.parametrize(
+    ("names", "known", "expected"),
+    [
+        (["ALA", "urea μM"], ["Ala", "urea µM"], ["Ala", "urea µM"]),
+        (["X5..AMP", "PC.aa.C34.1"], ["PC aa C34:1", "5'-AMP"], ["5'-AMP", "PC aa C34:1"]),
+        (["12-A", ".2way"], ["X12.A", "X.2way"], ["X12.A", "X.2way"]),
+        (["CO", "co"], ["CO", "Co"], ["CO", "Co"]),
+        (["co"], ["CO", "Co"], ["co"]),
+        (["ALA", "ala"], ["Ala"], ["ALA", "ala"]),
+        (["(-)-catechin"], ["(+)-catechin"], ["(-)-catechin"]),
+        (["7"], ["007"], ["7"]),
+    ],
+)
+def test_names_pair_up_only_one_to_one(names, known, expected):
+    assert respelled(names, known) == expected
+
+
+@pytest.mark.parametrize("as_blocks", [False, True])
+def test_a_model_takes_other_spellings_of_its_features(as_blocks):
+    _, X, y = two_groups()
+
+    def given(table):
+        return {"a": table.iloc[:, :20], "b": table.iloc[:, 20:]} if as_blocks else table
+
+    model = SignatureClassifier(random_state=0).fit(given(X), y)
+    np.testing.assert_array_equal(
+        model.predict_proba(given(X.rename(columns=str.upper))), model.predict_proba(given(X))
+    )
+
+
+def test_categories_are_the_same_as_numbers_and_as_text():
+    _, X, y = two_groups()
+    batch = np.resize(["1", "2", "µ"], len(X))
+    model = SignatureClassifier(adjust=["batch"], random_state=0).fit(X.assign(batch=batch), y)
+    retyped = X.assign(batch=np.resize(["1.0", "2.0", "μ"], len(X)))
+    np.testing.assert_array_equal(
+        model.predict_proba(retyped), model.predict_proba(X.assign(batch=batch))
+    )
+
+
+def test_blocks_share_samples_and_columns_in_any_letter_case(tmp_path):
+    (tmp_path / "a.csv").write_text("sample_id,group,a\nS1,x,1\nS2,y,2\n")
+    (tmp_path / "b.csv").write_text("sample_id,Group,b\nS1,x,3\ns2,y,4\nS3,y,5\n")
+    cohort = read_cohort([tmp_path / "a.csv", tmp_path / "b.csv"])
+    assert cohort.values["b", "b"].to_dict() == {"S1": 3, "S2": 4, "S3": 5}
+    assert cohort.samples.to_dict("list") == {"group": ["x", "y", "y"]}
+
+
+@pytest.mark.parametrize(
+    ("subjects", "count"),
+    [("p p NA NA", 2), ("p p NA NA NA", 4), ("NA NA", 2), ("p P  ", 3)],
+)
+def test_an_unknown_subject_is_nobody(subjects, count):
+    samples = pd.DataFrame({"who": subjects.split(" ")}).rename(str)
+    assert len(set(subject_numbers_of(samples, "who"))) == count
