@@ -33,7 +33,7 @@ def assemble(
     if 0 in block.shape:
         raise InputError(
             f"{block.name} holds no measurements. It needs numbers in columns that are separated "
-            "by commas, semicolons or tabs."
+            "by commas, semicolons, tabs or spaces."
         )
     ids = _checked_ids(block, sample_ids)
     features = pd.Index(numbered_repeats(feature_names), dtype=str)

@@ -1,9 +1,9 @@
-"""Split text into cells at tabs, semicolons or commas."""
+"""Split text into cells at tabs, semicolons, commas or spaces."""
 
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import chain, islice
 from mmap import mmap
@@ -19,6 +19,8 @@ from omisig.readers.threads import in_threads
 
 # Stands between cells once quoting is resolved. Text that contains it is refused as binary.
 _BOUNDARY = "\0"
+# Runs of spaces that line the columns up. Otherwise two spaces hold an empty cell.
+_ALIGNED = "  "
 _QUOTED = re.compile(r'"[^"]*"')
 _LINE = re.compile(rb".+")
 _LINES_SAMPLED = 12
@@ -33,6 +35,9 @@ def split_text(name: str, text: bytes | mmap, separator: str | None = None) -> G
     if declared := re.match(rb"sep=([\t;,| ])\n", text):  # Excel's own way to name it
         separator, text = declared[1].decode(), text[declared.end(1) :]
     separator = boundary = separator or _detect_separator(text)
+    if separator == _ALIGNED:
+        text = re.sub(rb'(?m)^ +| +$|("[^"\n]*")|( ) +', rb"\1\2", text)
+        separator = boundary = " "
     if text.find(b'"') >= 0:
         text = text[:]
         check_grid(name, text.count(b"\n"), 1)
@@ -80,16 +85,24 @@ def _detect_separator(text: bytes | mmap) -> str:
     for position in range(0, len(text), len(text) // _LINES_SAMPLED + 1):
         starts.add(text.rfind(b"\n", 0, position) + 1)
     lines = (text[start : text.find(b"\n", start)] for start in starts)
-    sample = [_QUOTED.sub("", line.decode()) for line in lines if line]
+    sample = [_QUOTED.sub("_", line.decode()) for line in lines if line]
     if 2 * sum("\t" in line.strip() for line in sample) > len(sample):
         return "\t"
 
-    def agreement(mark: str) -> int:
-        counts = Counter(line.count(mark) for line in sample if mark in line)
-        return max(counts.values(), default=0)
+    def agreement(counts: Iterable[int]) -> int:
+        return max(Counter(filter(None, counts)).values(), default=0)
 
     # Commas come after the marks that allow decimal commas, which then lose a tie.
-    return max("\t;,|", key=agreement)
+    agreeing = {mark: agreement(line.count(mark) for line in sample) for mark in "\t;,|"}
+    mark = max(agreeing, key=agreeing.__getitem__)
+    if 2 * sum(mark in line for line in sample) > len(sample):
+        return mark
+    single = agreement(line.count(" ") for line in sample)
+    aligned = agreement(len(line.split()) - 1 for line in sample)
+    if 2 * max(single, aligned) <= len(sample):
+        return mark
+    has_runs = any(_ALIGNED in line for line in sample)
+    return _ALIGNED if has_runs and aligned >= single else " "
 
 
 def _unquoted_rows(name: str, lines: list[str], separator: str) -> Iterator[str]:
@@ -105,7 +118,9 @@ def _unquoted_rows(name: str, lines: list[str], separator: str) -> Iterator[str]
             cut = len(line)
         continued = chain([line[:cut]], (f" {more}" for _, more in remaining), ["\n", _BOUNDARY])
         try:
-            cells = next(csv.reader(continued, delimiter=separator, skipinitialspace=True))
+            cells = next(
+                csv.reader(continued, delimiter=separator, skipinitialspace=separator != " ")
+            )
         except csv.Error:
             cells = [_BOUNDARY]
         if any(_BOUNDARY in cell for cell in cells):

@@ -84,7 +84,11 @@ class Grid:
         """Where a cell stands in the file, counting from one."""
         if self.transposed:
             row, column = column, row
-        return f"row {self.page_rows[row] + 1}, column {self.page_columns[column] + 1}"
+        row, column = self.page_rows[row], self.page_columns[column]
+        if self.page.moved:
+            places, width = self.page.moved
+            row, column = divmod(places[row, column], width)
+        return f"row {row + 1}, column {column + 1}"
 
     def numbers(self, samples: Sequence[str], features: Sequence[str]) -> np.ndarray:
         """Read samples by features as float64, with NaN where a cell says it has no number.

@@ -67,10 +67,11 @@ def read_names(path: FilePath) -> list[str]:
     if 0 in grid.shape:
         return []
     has_header = is_named(grid.row(0)[0], _LIST_HEADER)
-    # Commas are common inside names, so they alone do not make a list a table.
+    # Commas and spaces are common inside names, so they alone do not make a list a table.
     widths = set(grid.page.written_widths[grid.page_rows].tolist())
     is_csv = ".csv" in source.name.lower() and len(widths) == 1 and grid.shape[0] > 1
-    if not (source.workbook or is_csv or (has_header and grid.shape[1] > 1)):
+    is_table = is_csv or (has_header and grid.shape[1] > 1)
+    if not (source.workbook or (is_table and grid.page.separator != " ")):
         grid = source.grid(separator="\t")
     names = [name for name in grid.column(0) if name and not name.startswith("#")]
     return names[1:] if names and is_named(names[0], _LIST_HEADER) else names

@@ -1,7 +1,9 @@
 """Tell whether a plain table has its samples in rows or in columns."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import compress
 
 from omisig.errors import InputError
 from omisig.readers.cells import WORD, count, is_number
@@ -85,6 +87,8 @@ def _evidence(table: Table, request: Request) -> Iterator[tuple[float, float]]:
         yield in_header, in_side
 
     yield 0, is_named(corner, FEATURE_ID)
+    above = [name for name, _ in table.upper_fields(table.body.page_columns[1:], "")]
+    yield 0, bool(named(above, "(sample )?(group|label|condition|diagnosis)").any())
     words, numbers = table.body.kinds == WORD, is_number(table.body.kinds)
     # A row of words above columns of numbers labels samples, unless it describes features.
     numeric_columns = count(numbers[1:], axis=0) > 0
@@ -93,10 +97,9 @@ def _evidence(table: Table, request: Request) -> Iterator[tuple[float, float]]:
         yield describes_features, not describes_features
     annotating = named(header[1:], FEATURE_FIELD)
     yield 0, bool(annotating[:3].any()) and not is_named(corner, f"{SAMPLE_ID}|{PERSON_ID}")
-    yield (
-        (named(header[1:], SAMPLE_FIELD) & ~annotating).sum(),
-        named(first_column, SAMPLE_FIELD).sum(),
-    )
+    # A field is named once. "control" many times over is a label.
+    side_fields = Counter(compress(first_column, named(first_column, SAMPLE_FIELD)))
+    yield (named(header[1:], SAMPLE_FIELD) & ~annotating).sum(), list(side_fields.values()).count(1)
     yield (
         named(first_column, SAMPLE_LIKE).mean() > 0.5,
         named(header[1:], SAMPLE_LIKE).sum() > (len(header) - 1) / 2,

@@ -33,6 +33,7 @@ class Page:
     sheet: str = ""  # of a workbook
     decimal: str = ""  # the format's decimal mark, if it has one
     missing_words: str = ""  # a pattern of the format's own ways to say "no value"
+    moved: tuple[np.ndarray, int] | None = None  # each cell's place in the file, and its width
 
     @cached_property
     def classified(self) -> tuple[np.ndarray, np.ndarray]:

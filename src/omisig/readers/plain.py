@@ -8,6 +8,7 @@ from omisig.cohort import Cohort
 from omisig.errors import InputError, listing
 from omisig.readers.assemble import assemble
 from omisig.readers.cells import EMPTY, WORD, count, is_number
+from omisig.readers.coded import coded_columns
 from omisig.readers.columns import find_column, positions_named
 from omisig.readers.grid import Grid
 from omisig.readers.labels import (
@@ -17,6 +18,7 @@ from omisig.readers.labels import (
     sample_id_column,
 )
 from omisig.readers.limits import MARGIN, MAX_SAMPLES, check_limit
+from omisig.readers.long import read_long_table
 from omisig.readers.orientation import samples_are_rows
 from omisig.readers.request import SAMPLES_IN_COLUMNS, SAMPLES_IN_ROWS, Request
 from omisig.readers.sheets import best_key
@@ -38,10 +40,15 @@ class _Layout:
 
 
 def read_plain_table(source: Source, request: Request) -> Cohort:
-    table = find_table(source.grid(request.sheet))
-    in_rows, notes = samples_are_rows(table, request)
+    table = find_table(source.grid(request.sheet), stacked=True)
     if request.sheet is None and len(source.grids()) > 1:
-        notes.append(f"Read {table.name}, the largest one. Pass --sheet to read another.")
+        note = f"Read {table.name}, the largest one. Pass --sheet to read another."
+        table = replace(table, notes=(*table.notes, note))
+    return read_long_table(table, request) or _read_wide_table(table, request)
+
+
+def _read_wide_table(table: Table, request: Request) -> Cohort:
+    in_rows, notes = samples_are_rows(table, request)
     layout = _from_rows(table, request) if in_rows else _from_columns(table, request)
     if request.id_column:
         sheet_columns = [name for sheet in request.sample_sheets for name in sheet.header]
@@ -59,7 +66,9 @@ def read_plain_table(source: Source, request: Request) -> Cohort:
     samples = layout.block[is_sample, :]
     worded = _holds_words(samples)
     worded[forced] = False
-    is_feature = ~(declared | worded)
+    coded = coded_columns(samples, ~(declared | worded))
+    coded[forced] = False
+    is_feature = ~(declared | worded | coded)
 
     ids, names = np.array(layout.ids, object), np.array(layout.names, object)
     features = layout.block[:, is_feature]
@@ -68,7 +77,8 @@ def read_plain_table(source: Source, request: Request) -> Cohort:
     numeric = np.zeros_like(unasked)
     numeric[unasked] = is_number(samples[:, unasked].kinds).any(axis=0)
     for aside, sentence in (
-        (names[unasked & numeric], "sample data, not features (--feature-column keeps one)"),
+        (names[numeric & ~coded], "sample data, not features (--feature-column keeps one)"),
+        (names[coded], "scores or codes, being small whole numbers (--feature-column keeps one)"),
         (names[unasked & ~numeric], "sample data, because they hold no numbers"),
         (ids[~is_sample], "feature annotations, not samples"),
     ):
@@ -79,12 +89,18 @@ def read_plain_table(source: Source, request: Request) -> Cohort:
     sample_fields += [
         (name, np.array(cells)[is_sample].tolist()) for name, cells in layout.id_fields
     ]
+    feature_fields = [(ids[r], features.row(r)) for r in np.flatnonzero(~is_sample).tolist()]
+    block = layout.block[is_sample, is_feature]
+    if in_rows:
+        feature_fields += table.upper_fields(block.page_columns, "class")
+    else:
+        sample_fields += table.upper_fields(block.page_columns, "group")
     cohort = assemble(
-        layout.block[is_sample, is_feature],
+        block,
         ids[is_sample].tolist(),
         names[is_feature].tolist(),
         sample_fields=sample_fields,
-        feature_fields=[(ids[r], features.row(r)) for r in np.flatnonzero(~is_sample).tolist()],
+        feature_fields=feature_fields,
         notes=[*table.notes, *layout.notes, *notes],
     )
     return replace(cohort, orientation=SAMPLES_IN_ROWS if in_rows else SAMPLES_IN_COLUMNS)

@@ -3,12 +3,15 @@
 from contextlib import suppress
 
 from omisig.errors import InputError
+from omisig.readers.grid import Grid
+from omisig.readers.page import page_of_rows
 from omisig.readers.source import Source
 from omisig.readers.table import Table, find_table
 from omisig.readers.vendors.cls import is_cls
 from omisig.readers.vendors.isatab import without_ontology
 from omisig.readers.vendors.mwtab import is_results_of
 from omisig.readers.vendors.mwtab_blocks import is_mwtab, read_blocks
+from omisig.readers.vocabulary import GROUP_NAMES, SAMPLE_FIELD, named
 
 
 def sample_tables(source: Source, main: Source, main_sheet: str | None) -> tuple[Table, ...]:
@@ -16,13 +19,25 @@ def sample_tables(source: Source, main: Source, main_sheet: str | None) -> tuple
         return ()
     if is_mwtab(source):
         return (read_blocks(source).samples,)
-    return tuple(map(without_ontology, _tables(source, main, main_sheet)))
+    return tuple(_upright(without_ontology(one)) for one in _tables(source, main, main_sheet))
 
 
 def annotation_tables(source: Source, main: Source, main_sheet: str | None) -> tuple[Table, ...]:
     if is_mwtab(source):
         return tuple(filter(None, [read_blocks(source).metabolites]))
     return _tables(source, main, main_sheet)
+
+
+def _upright(sheet: Table) -> Table:
+    """Turn a sheet whose samples are columns, as its fields' names down the side show."""
+    if sheet.body.shape[0] >= len(sheet.header):
+        return sheet
+    side, field = sheet.body.column(0), "|".join([SAMPLE_FIELD, *GROUP_NAMES])
+    on_top, down_side = named(sheet.header[1:], field).any(), named(side, field).any()
+    if on_top or not down_side or len(set(side)) < len(side):
+        return sheet
+    rows = [[name, *sheet.body.column(column)] for column, name in enumerate(sheet.header)]
+    return Table(rows[0], Grid.of(page_of_rows(sheet.name, rows[1:])), sheet.notes)
 
 
 def _tables(source: Source, main: Source, main_sheet: str | None) -> tuple[Table, ...]:

@@ -18,10 +18,10 @@ from omisig.readers.delimited import split_text
 from omisig.readers.grid import Grid
 from omisig.readers.limits import MAX_BYTES, check_limit, check_unpacked
 from omisig.readers.parquet import PARQUET, parquet_page
-from omisig.readers.workbook import Workbook
+from omisig.readers.workbook import XLS, XLSX, Workbook
 
 FilePath = str | PathLike[str]
-_GZIP, _ZIP, _OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_GZIP = b"\x1f\x8b"
 _OPENING_BYTES = 1 << 14
 _MAPPED_BYTES = 1 << 22
 
@@ -66,11 +66,7 @@ class Source:
 
     @cached_property
     def workbook(self) -> Workbook | None:
-        if self.opening.startswith(_OLD_EXCEL):
-            raise InputError(
-                f"{self.name} is an old or password-protected workbook. Save it as xlsx or CSV."
-            )
-        return Workbook(self.name, self.content) if self.opening.startswith(_ZIP) else None
+        return Workbook(self.name, self.content) if self.opening.startswith((XLSX, XLS)) else None
 
     @cached_property
     def text(self) -> bytes:

@@ -10,9 +10,17 @@ import pyarrow.compute as pc
 from omisig.errors import InputError, listing
 from omisig.readers.cells import EMPTY, count, is_number
 from omisig.readers.grid import Grid
+from omisig.readers.headers import completed, stacked_header
 from omisig.readers.limits import check_grid
 from omisig.readers.page import page_of_rows
-from omisig.readers.vocabulary import ANY_ID, FEATURE_ID, is_named, named
+from omisig.readers.vocabulary import (
+    ANY_ID,
+    FEATURE_FIELD,
+    FEATURE_ID,
+    SAMPLE_FIELD,
+    is_named,
+    named,
+)
 
 Field = tuple[str, list[str]]  # a column's name and its cells
 _FOOTNOTE = re.compile(r"[#*†‡]|(notes?|source|end)\b|.*: |(\S+ ){3}", re.IGNORECASE)
@@ -23,6 +31,7 @@ class Table:
     header: list[str]
     body: Grid
     notes: tuple[str, ...] = ()
+    upper_rows: tuple[int, ...] = ()  # of the page: classes or groups above the header
 
     @property
     def name(self) -> str:
@@ -37,6 +46,17 @@ class Table:
         column = self.find(pattern)
         return [""] * self.body.shape[0] if column is None else self.body.column(column)
 
+    def upper_fields(self, page_columns: np.ndarray, default_name: str) -> list[Field]:
+        """What the rows above the header say about these columns, if it tells them apart."""
+        fields = []
+        for row in self.upper_rows:
+            line = Grid.of(self.body.page)[[row], :]
+            name, cells = line.row(0)[self.body.page_columns[0]], line[:, page_columns].row(0)
+            is_name = is_named(name, f"{SAMPLE_FIELD}|{FEATURE_FIELD}") and name not in cells
+            if len(set(cells)) > 1:
+                fields.append((name if is_name else default_name, cells))
+        return fields
+
     def fields(self, columns: Iterable[int]) -> list[Field]:
         return [(self.header[column], self.body.column(column)) for column in columns]
 
@@ -49,22 +69,28 @@ def table_of_records(name: str, records: Sequence[Mapping[str, str]]) -> Table:
     return Table(header, Grid.of(page_of_rows(name, rows)))
 
 
-def find_table(grid: Grid) -> Table:
+def find_table(grid: Grid, *, stacked: bool = False) -> Table:
+    """If `stacked`, rows of classes or groups may stand above the names."""
     grid = grid.without_gaps()
     if grid.shape[0] < 2:
         raise InputError(f"{grid.name} holds no table. It needs a header and a row below it.")
-    top = _header_row(grid)
+    top, fields = _header_row(grid), []
+    if stacked and not _lacks_corner(grid[top:, :]):
+        top, *fields = (top + row for row in stacked_header(grid[top:, :]))
     bottom = _first_footnote(grid, top)
     if bottom - top < 2:
         raise InputError(f"{grid.name} has no rows below its header. Check that it is complete.")
     notes = []
-    for where, rows in ("above", range(top)), ("below", range(bottom, grid.shape[0])):
+    titles = [row for row in range(top) if row not in fields]
+    for where, rows in ("above", titles), ("below", range(bottom, grid.shape[0])):
         if rows:
             first = " ".join(filter(None, grid.row(rows[0])))[:60]
             notes.append(f"{grid.name}: skipped {len(rows)} line(s) {where} the table: {first!r}.")
 
+    above, upper_rows = grid[titles[-1:], :], tuple(grid.page_rows[fields].tolist())
     grid = grid[top:bottom, :].without_gaps()
-    header, body = grid.row(0), grid[1:, :]
+    names_above = above[:, np.isin(above.page_columns, grid.page_columns)].text().to_pylist()
+    header, body = completed(grid.row(0), names_above, grid[1:, :])
     if _lacks_corner(grid):
         header = ["", *header[:-1]]
     elif len(header) > 1 and not header[-1] and is_number(body.kinds[:, -1]).any():
@@ -80,7 +106,7 @@ def find_table(grid: Grid) -> Table:
             f"{grid.name}: rows {listing(body.page_rows[short] + 1)} end early. "
             "Their last cells were read as empty."
         )
-    return Table(header, body, tuple(notes))
+    return Table(header, body, tuple(notes), upper_rows)
 
 
 def _written_widths(grid: Grid) -> np.ndarray:
