@@ -9,7 +9,9 @@ import pandas as pd
 import pytest
 from cohorts import QUICK, omisig, run_study, two_groups, write_study
 
+from omisig.settings import Study
 from omisig.study.folder import MAIN_FILES
+from omisig.study.study_file import read_settings
 
 
 def summary(folder):
@@ -64,7 +66,7 @@ def test_the_order_of_rows_changes_nothing(study, tmp_path):
 def test_exclusions_are_applied_and_logged(study, tmp_path, capsys):
     cohort = two_groups()[0]
     cohort.samples.loc[["S01", "S02", "S03"], "group"] = ["contrl", "", " Control"]
-    cohort.values["coded"] = (cohort.samples["subtype"] == "control") + 1.0
+    cohort.values["coded"] = (cohort.samples["subtype"] == "control") + 1.5
     (tmp_path / "unwanted.txt").write_text("METABOLITE_03\nmetabolite_04\n")
     exclusions = ["--exclude-samples", "storage_days >= 130"]
     exclusions += ["--exclude-features", tmp_path / "unwanted.txt"]
@@ -226,6 +228,19 @@ def test_names_that_the_terminal_cannot_show(tmp_path):
     command = [sys.executable, "-m", "omisig", "inspect", tmp_path / "t.csv"]
     environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
     assert b"\\u03b2 group" in subprocess.check_output(command, env=environment)
+
+
+def test_options_in_any_letter_case(tmp_path):
+    path = tmp_path / "study.toml"
+    path.write_text('Model = "EFSF"\npathways = ["Reactome", "Own.gmt"]\ncase = "None"')
+    study = read_settings(Study, path, {"imputer": "halfMin", "scale": "Raw", "keep": "All"})
+    assert (study.model, study.imputer, study.scale, study.keep) == (
+        "efsf",
+        "halfmin",
+        ("raw",),
+        "all",
+    )
+    assert (study.pathways, study.case) == (("reactome", tmp_path / "Own.gmt"), ("None",))
 
 
 def test_dates_are_described_as_dates(tmp_path):

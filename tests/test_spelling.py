@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 from cohorts import two_groups
 
-from omisig import SignatureClassifier, read_cohort
+from omisig import InputError, SignatureClassifier, evaluate, read_cohort, signature_of
+from omisig.biology.sets import read_gmt
 from omisig.spelling import respelled
 from omisig.study.columns import subject_numbers_of
 
@@ -63,3 +64,30 @@ def test_blocks_share_samples_and_columns_in_any_letter_case(tmp_path):
 def test_an_unknown_subject_is_nobody(subjects, count):
     samples = pd.DataFrame({"who": subjects.split(" ")}).rename(str)
     assert len(set(subject_numbers_of(samples, "who"))) == count
+
+
+@pytest.mark.parametrize("labels", [("case", "control"), ("MDD", "healthy"), ("ill", "Control")])
+def test_the_controls_are_never_taken_for_the_cases(labels):
+    _, X, y = two_groups(effect=1)
+    options = {"model": "ridge", "folds": 3, "repeats": 1, "permutations": 0}
+    named, expected = evaluate(X, np.where(y, *labels), **options), evaluate(X, y, **options)
+    np.testing.assert_array_equal(named.probabilities, expected.probabilities)
+
+
+def test_pathways_saved_by_a_spreadsheet(tmp_path):
+    (tmp_path / "plain.gmt").write_text("a, b\tna\t1,5-AG\turea\n")
+    (tmp_path / "quoted.gmt").write_text('"a, b"\tna\t"1,5-AG"\turea\t\t\n')
+    assert read_gmt(tmp_path / "quoted.gmt").equals(read_gmt(tmp_path / "plain.gmt"))
+
+
+def test_markers_point_from_the_controls_to_the_cases():
+    _, X, y = two_groups(effect=1)
+    named = signature_of(X.to_numpy(), np.where(y, "case", "control")).markers
+    np.testing.assert_array_equal(named["effect_size"], signature_of(X, y).markers["effect_size"])
+
+
+@pytest.mark.parametrize("call", [evaluate, signature_of, SignatureClassifier().fit])
+def test_labels_in_another_order_than_the_table_are_refused(call):
+    _, X, y = two_groups()
+    with pytest.raises(InputError, match="another order"):
+        call(X, pd.Series(y, X.index)[::-1])

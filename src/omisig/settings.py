@@ -5,7 +5,7 @@ This module imports no numeric library, so that `omisig --help` is instant.
 
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, field_validator
 
@@ -35,6 +35,7 @@ Orientation = Literal["auto", "samples-in-rows", "samples-in-columns"]
 
 DEFAULT_FALSE_SELECTIONS = 0.1
 
+_Single = str | int | float | Path
 _adapter = cache(TypeAdapter)
 
 
@@ -70,6 +71,11 @@ def explain(error: ValidationError) -> str:
     return f"{name} cannot be {problem['input']!r}: {problem['msg']}."
 
 
+def _choices(kind: Any) -> set[str]:
+    """The words of every Literal inside a type."""
+    return {kind} if isinstance(kind, str) else set().union(*map(_choices, get_args(kind)))
+
+
 class Options(BaseModel):
     model_config = ConfigDict(
         extra="forbid",
@@ -81,9 +87,18 @@ class Options(BaseModel):
 
     @field_validator("*", mode="before")
     @classmethod
-    def _one_for_a_list(cls, value: Any, info: Any) -> Any:
-        takes_several = isinstance(cls.model_fields[info.field_name].default, tuple)
-        return (value,) if takes_several and isinstance(value, str | int | float | Path) else value
+    def _as_typed(cls, value: Any, info: Any) -> Any:
+        """One value serves for a list, and a choice may be in any letter case, as halfMin is."""
+        field = cls.model_fields[info.field_name]
+        choices = _choices(field.annotation)
+
+        def chosen(one: Any) -> Any:
+            return one.lower() if isinstance(one, str) and one.lower() in choices else one
+
+        if isinstance(value, list | tuple):
+            return tuple(map(chosen, value))
+        is_one_of_several = isinstance(field.default, tuple) and isinstance(value, _Single)
+        return (chosen(value),) if is_one_of_several else chosen(value)
 
     @classmethod
     def parse(cls, options: dict[str, Any], source: str = "") -> Self:

@@ -11,7 +11,7 @@ from sklearn.base import clone
 from omisig.biology.contrast import Contrast, effects, plan_contrast
 from omisig.biology.stable import find_stable
 from omisig.core.arrays import Floats, Mask
-from omisig.core.inputs import binary_labels, read_training, subject_numbers
+from omisig.core.inputs import case_mask, in_order_of, read_training, subject_numbers
 from omisig.core.matrix import Matrix
 from omisig.learners import UndersamplingEnsemble
 from omisig.preprocessing import ConfounderCorrection, FeatureFilter, ScaleTransform
@@ -51,17 +51,20 @@ def signature_of(
     X: Any,
     y: Any,
     *,
+    case: Any = None,
     subjects: Any = None,
     false_selections: float = DEFAULT_FALSE_SELECTIONS,
     random_state: int = 0,
     **options: Any,
 ) -> Signature:
-    """The markers and modules of a raw table. `options` are those of `SignatureClassifier`."""
+    """The markers and modules of a raw table. The arguments are as for `evaluate`."""
     recipe = parse_recipe(options)
     X, data, _ = read_training(X, y, recipe.adjust)
-    is_case = binary_labels(y, len(X))[1]
-    data = replace(data, subjects=subject_numbers(subjects, len(X)))
-    names = X.columns.drop(list(recipe.adjust))
+    n_samples, n_features = data.values.shape
+    is_case = case_mask(y, n_samples, case)
+    data = replace(data, subjects=subject_numbers(in_order_of(X, subjects), n_samples))
+    has_names = isinstance(X, pd.DataFrame)
+    names = X.columns.drop(list(recipe.adjust)) if has_names else pd.RangeIndex(n_features)
     return find_signature(recipe, data, is_case, names, false_selections, random_state)
 
 

@@ -40,7 +40,11 @@ def read_gmt(path: Path) -> pd.DataFrame:
         with (gzip.open if path.suffix == ".gz" else open)(
             path, "rt", encoding="utf-8-sig"
         ) as file:
-            lines = [[cell.strip() for cell in line.split("\t")] for line in file if line.strip()]
+            lines = [
+                [cell.strip().strip('"') for cell in line.split("\t")]
+                for line in file
+                if line.strip()
+            ]
     except (OSError, EOFError, UnicodeDecodeError) as error:
         reason = getattr(error, "strerror", None) or "it is not UTF-8 text"
         raise InputError(f"Cannot read the pathways in {path}: {reason}.") from None

@@ -1,5 +1,6 @@
 """From what users pass in Python to checked arrays."""
 
+import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,8 +17,9 @@ from omisig.core.arrays import Floats, Integers, Mask
 from omisig.core.blocks import Layout, as_blocks, block_mask, check_overlap, join, layout_of
 from omisig.core.matrix import Matrix
 from omisig.errors import InputError, listing
-from omisig.spelling import label_key
+from omisig.spelling import fold, label_key
 
+_WELL = re.compile(r"(healthy[ _-]?)?(controls?|ctrl)|healthy|normal")
 DAY_ZERO = pd.Timestamp("1899-12-30").as_unit("s")
 
 
@@ -63,6 +65,8 @@ def _numbers(frame: pd.DataFrame) -> np.ndarray:
 def read_training(X: Any, y: Any, covariates: Sequence[str], *, allow_nan: bool = True) -> Training:
     """As `to_matrix`, for one table or several blocks. Blocks are joined in the order of y's ids."""
     tables = as_blocks(X)
+    if tables is None or isinstance(X, pd.DataFrame):
+        in_order_of(X, y)
     if tables is None:
         return Training(X, to_matrix(X, covariates, allow_nan=allow_nan), None)
     check_overlap(tables)
@@ -124,6 +128,29 @@ def binary_labels(y: Any, n_samples: int) -> tuple[np.ndarray, Mask]:
             f"Only binary classification is supported. y holds {found}: {listing(classes)}."
         )
     return classes, codes == 1
+
+
+def case_mask(y: Any, n_samples: int, case: Any = None) -> Mask:
+    """Unless named, the case is the second class, or the first if the second names the controls."""
+    classes, is_second = binary_labels(y, n_samples)
+    if case is None:
+        first_is_well, second_is_well = (bool(_WELL.fullmatch(fold(str(one)))) for one in classes)
+        case = classes[0 if second_is_well and not first_is_well else 1]
+    if case not in classes:
+        raise InputError(f"case is {case!r}, but y holds {listing(classes)}.")
+    return is_second if case == classes[1] else ~is_second
+
+
+def in_order_of(X: Any, column: Any) -> Any:
+    """Refuse to guess when the ids say that a column's rows are not in the table's order."""
+    if isinstance(X, pd.DataFrame) and isinstance(column, pd.Series):
+        reordered = not X.index.equals(column.index) and set(X.index) == set(column.index)
+        if reordered and not pd.api.types.is_numeric_dtype(X.index):
+            raise InputError(
+                f"{column.name or 'y'} lists the samples of X in another order. Pass it as "
+                ".loc[X.index] to match by id, or as .to_numpy() to match by position."
+            )
+    return column
 
 
 def subject_numbers(subjects: Any, n_samples: int) -> Integers | None:

@@ -5,12 +5,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from omisig.core.arrays import Floats
-from omisig.core.inputs import binary_labels, read_training, subject_numbers
+from omisig.core.inputs import case_mask, in_order_of, read_training, subject_numbers
 from omisig.core.matrix import Matrix
-from omisig.errors import InputError, listing
 from omisig.evaluation.cross_validation import Candidate, OutOfFold, cross_validate
 from omisig.evaluation.folds import Plan, plan_folds
 from omisig.evaluation.metrics import Performance, fold_aucs, performance
@@ -92,7 +90,8 @@ def evaluate(
     Parameters
     ----------
     case
-        The cases' label in y. Unset, it is the second class in sorted order, such as 1 or True.
+        The cases' label in y. Unset, it is the second class in sorted order, such as 1 or True,
+        unless that says "control", "healthy" or "normal".
     subjects
         Each sample's subject, if some were measured more than once.
     strata
@@ -107,12 +106,8 @@ def evaluate(
     recipe = parse_recipe({"model": model, **options})
     X, data, _ = read_training(X, y, recipe.adjust)
     check_feasible(recipe, data.values.shape[1])
-    classes, is_case = binary_labels(_in_order_of(X, y), len(data.values))
-    if case is not None:
-        if case not in classes:
-            raise InputError(f"case is {case!r}, but y holds {listing(classes)}.")
-        is_case = is_case if case == classes[1] else ~is_case
-    codes = subject_numbers(_in_order_of(X, subjects), len(is_case))
+    is_case = case_mask(y, len(data.values), case)
+    codes = subject_numbers(in_order_of(X, subjects), len(is_case))
     data = replace(data, subjects=codes)
     effort = default_effort(*data.values.shape)
     permutations = checked(
@@ -122,21 +117,9 @@ def evaluate(
     )
     validation = validation.with_defaults(effort)
     plan = plan_folds(
-        is_case, codes, validation, subject_numbers(_in_order_of(X, strata), len(is_case))
+        is_case, codes, validation, subject_numbers(in_order_of(X, strata), len(is_case))
     )
     candidate = Candidate(partial(build, recipe), detailed=True)
     with Runner(validation.jobs, scheduler=validation.scheduler) as runner:
         (outcome,) = cross_validate(data, plan, [candidate], runner)
         return assess(data, plan, candidate, outcome, permutations, runner)
-
-
-def _in_order_of(X: Any, column: Any) -> Any:
-    """Refuse to guess when the ids say that a column's rows are not in the table's order."""
-    if isinstance(X, pd.DataFrame) and isinstance(column, pd.Series):
-        reordered = not X.index.equals(column.index) and set(X.index) == set(column.index)
-        if reordered and not pd.api.types.is_numeric_dtype(X.index):
-            raise InputError(
-                f"{column.name or 'y'} lists the samples of X in another order. Pass it as "
-                ".loc[X.index] to match by id, or as .to_numpy() to match by position."
-            )
-    return column

@@ -101,7 +101,7 @@ def _key_columns(table: Table, request: Request) -> list[int]:
     """The columns that would name the samples and the features."""
 
     def columns(*patterns: str) -> list[int]:
-        return [c for pattern in patterns for c in np.flatnonzero(named(table.header, pattern))]
+        return [c for one in patterns for c in np.flatnonzero(named(table.header, one)).tolist()]
 
     features = columns(FEATURE_ID, "name|assay")
     if not features or request.orientation != "auto":

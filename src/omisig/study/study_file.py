@@ -28,12 +28,15 @@ def _read(kind: type[Options], path: Path) -> dict[str, Any]:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except ValueError as error:
-        raise InputError(f"{path} is not valid UTF-8 TOML: {error}.") from None
+        raise InputError(
+            f"{path} is not valid UTF-8 TOML: {error}. Put text in quotes, and write paths with /."
+        ) from None
     if content.pop("format_version", FORMAT_VERSION) != FORMAT_VERSION:
         raise InputError(f"{path} was written by a newer omisig. Upgrade to open it.")
     # `compare` can start from the study file of a `run`.
     idle = Study.model_fields.keys() - kind.model_fields.keys()
-    options = {key.replace("-", "_"): value for key, value in content.items() if key not in idle}
+    spelled = {key.lower().replace("-", "_"): value for key, value in content.items()}
+    options = {key: value for key, value in spelled.items() if key not in idle}
     if kind is Comparison and options.get("model") not in (None, "efsf", "sparse"):
         options = _without_model(options)
     return _anchored(kind.parse(options, f"{path}: "), path.resolve().parent)
