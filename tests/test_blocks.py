@@ -9,6 +9,7 @@ from omisig import (
     InputError,
     SignatureClassifier,
     SparseCoding,
+    SparseCodingImputer,
     evaluate,
     load_model,
     read_cohort,
@@ -183,3 +184,17 @@ def test_inspect_shows_each_block(study, capsys):
         "genes": 240,
         "lipids": 60,
     }
+
+
+@pytest.mark.parametrize("n_modules", [11, 16])
+def test_a_hidden_block_is_rebuilt_nearly_as_well_as_from_the_true_factors(n_modules):
+    """Spare modules split the shared ones by block, which must not cut the blocks apart."""
+    blocks = simulate_blocks(200, (150, 200), 5, random_state=5)
+    whole = pd.concat(blocks.tables, axis=1)
+    hidden = np.zeros(whole.shape, bool)
+    hidden[:60, :150] = hidden[60:120, 150:] = True
+    truth = whole.to_numpy()
+    shared = np.column_stack([np.ones(200), blocks.factors[:, :5]])
+    best = shared @ np.linalg.lstsq(shared, truth)[0]
+    rebuilt = SparseCodingImputer(n_modules, random_state=0).fit_transform(whole.mask(hidden))
+    assert ((rebuilt - truth)[hidden] ** 2).mean() < 1.12 * ((best - truth)[hidden] ** 2).mean()

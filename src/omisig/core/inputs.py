@@ -13,14 +13,14 @@ from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
-from omisig.core.arrays import Floats, Integers, Mask
+from omisig.core.arrays import Integers, Mask
 from omisig.core.blocks import Layout, as_blocks, block_mask, check_overlap, join, layout_of
+from omisig.core.days import day_numbers
 from omisig.core.matrix import Matrix
 from omisig.errors import InputError, listing
 from omisig.spelling import fold, label_key
 
 _WELL = re.compile(r"(healthy[ _-]?)?(controls?|ctrl)|healthy|normal")
-DAY_ZERO = pd.Timestamp("1899-12-30").as_unit("s")
 
 
 class Training(NamedTuple):
@@ -97,12 +97,6 @@ def _covariate(column: pd.Series) -> np.ndarray:
         return column.to_numpy(dtype=np.float64, na_value=np.nan)
     labels = column.astype(object).where(column.notna(), "")
     return np.array([label_key(str(label)) for label in labels], dtype=str)
-
-
-def day_numbers(dates: pd.DatetimeIndex) -> Floats:
-    """As spreadsheets number days, so that a date which has lost its format means the same."""
-    in_utc = dates.tz_convert(None) if dates.tz else dates
-    return ((in_utc.as_unit("s") - DAY_ZERO) / pd.Timedelta(days=1)).to_numpy()
 
 
 def binary_labels(y: Any, n_samples: int) -> tuple[np.ndarray, Mask]:

@@ -13,7 +13,7 @@ from omisig.modules.sharing import assign_modules
 from omisig.settings import Alpha, Count, checked
 
 _SMALLEST_RIDGE = 0.05
-_TOWARDS_INDEPENDENCE = 0.3
+_LEAST_VARIANCE = 0.05
 
 
 class SparseCoding(Modules):
@@ -137,11 +137,9 @@ class SparseCodingImputer(SparseCoding):
     def learn(self, data: Matrix, is_case: Mask) -> None:
         super().learn(data, is_case)
         # Modules correlate, so those that a sample shows say something of those it lacks.
-        likeness = self.dictionary_.T @ self.dictionary_
-        prior = (1 - _TOWARDS_INDEPENDENCE) * likeness + _TOWARDS_INDEPENDENCE * np.eye(
-            len(likeness)
-        )
-        self.basis_ = np.linalg.cholesky(prior).T @ self.sparse_codes_
+        correlations = _module_correlations(self.dictionary_, self.sparse_codes_, data.values)
+        variances, axes = np.linalg.eigh(correlations)
+        self.basis_ = (axes * np.sqrt(variances.clip(_LEAST_VARIANCE))).T @ self.sparse_codes_
 
     def apply(self, data: Matrix) -> Matrix:
         missing = np.isnan(data.values)
@@ -152,3 +150,19 @@ class SparseCodingImputer(SparseCoding):
 
     def output_names(self, names: np.ndarray) -> np.ndarray:
         return names
+
+
+def _module_correlations(atoms: Floats, codes: sparse.csc_array, values: Floats) -> Floats:
+    """Over the samples that show both modules, less what chance would give.
+
+    A sample counts by the share of each module's members that it has. The shrinkage is the
+    non-negative garrote, at the threshold that noise in one module's correlations rarely passes.
+    """
+    energy = codes**2
+    shown = (energy @ ~np.isnan(values.T)).T / energy.sum(axis=1).clip(1e-12)
+    spread = (atoms**2 * shown).T @ shown
+    r = (atoms * shown).T @ (atoms * shown) / np.sqrt(spread * spread.T).clip(1e-12)
+    by_chance = 2 * np.log(len(r)) * (1 - r**2) ** 2 / (shown.T @ shown).clip(1)
+    r *= (1 - by_chance / (r**2).clip(1e-12)).clip(0)
+    np.fill_diagonal(r, 1)
+    return r

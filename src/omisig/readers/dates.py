@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from omisig.core.inputs import day_numbers
+from omisig.core.days import day_numbers
 from omisig.errors import InputError
 
 MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"

@@ -6,7 +6,7 @@ from scipy import stats
 
 from omisig.biology.contrast import q_values
 from omisig.core.arrays import Floats, Mask
-from omisig.core.inputs import DAY_ZERO
+from omisig.core.days import DAY_ZERO
 from omisig.evaluation.folds import Plan
 from omisig.evaluation.permutation import permuted_labels
 from omisig.readers.covariates import holds_dates
