@@ -34,7 +34,7 @@ def literal_knn(training, new, k=3):
     return filled
 
 
-@pytest.mark.parametrize(("features", "missing"), [(8, 0.1), (60, 0.25), (500, 0.01)])
+@pytest.mark.parametrize(("features", "missing"), [(8, 0.1), (60, 0.25), (300, 0.1), (800, 0.01)])
 def test_knn_agrees_with_a_literal_search(features, missing):
     _, X = low_rank(0, 50, features, missing=missing)
     imputer = omisig.KNNFeatureImputer().fit(X[:40])
@@ -42,7 +42,7 @@ def test_knn_agrees_with_a_literal_search(features, missing):
 
 
 def test_a_stored_knn_imputer_holds_no_samples_and_imputes_alike():
-    complete, X = low_rank(1, 30, 500)
+    complete, X = low_rank(1, 30, 600)
     expected = omisig.KNNFeatureImputer().fit(complete).transform(X)
     stored = pickle.loads(pickle.dumps(omisig.KNNFeatureImputer().fit(complete)))
     assert not any(30 in np.shape(value) for value in vars(stored).values())

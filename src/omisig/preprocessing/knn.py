@@ -15,7 +15,10 @@ _RESERVES = 12
 _SCREENING_MARGIN = 2
 # Two features that share fewer samples look alike by chance.
 _FEWEST_SHARED = 3
-_DISTANCES_AT_ONCE = 1 << 23
+# Features on a side of a square of distances that stays in the cache.
+_TILE = 256
+# A key is a float32 distance widened to float64, with the neighbour's number in the spare bits.
+_ITEM_BITS = (1 << 28) - 1
 
 
 class KNNFeatureImputer(Step):
@@ -40,7 +43,7 @@ class KNNFeatureImputer(Step):
         # The search is quadratic in the features, so on a wide table it waits until one has a gap.
         self._training = np.ascontiguousarray(data.standardised.T)
         self._pending = np.ones(n_features, dtype=bool)
-        wide = n_features**2 > _DISTANCES_AT_ONCE // 64
+        wide = n_features > 2 * _TILE
         self._search(data.summary.observed < n_samples if wide else self._pending)
 
     def _search(self, wanted: Mask) -> None:
@@ -70,95 +73,121 @@ class KNNFeatureImputer(Step):
 
 def _nearest_features(training: Floats, features: Integers, width: int) -> tuple[Integers, Floats]:
     """`training` is features by samples. Returns neighbours and weights, nearest first."""
-    missing = np.isnan(training.T)
-    filled = np.ascontiguousarray(np.where(missing, 0, training.T), dtype=np.float32)
-    gap_features = np.nonzero(missing)[1].astype(np.uint32)
-    gap_starts = np.r_[0, missing.sum(axis=1).cumsum()]
-    neighbors = np.zeros((len(features), width), np.int32)
-    weights = _search_features(training, filled, gap_starts, gap_features, features, neighbors)
-    return neighbors, weights
+    n_features, n_samples = training.shape
+    order = np.r_[features, np.delete(np.arange(n_features), features)]
+    side = min(_TILE, -(-n_features // 8) * 8)
+    filled = np.zeros((-(-n_features // side), side, n_samples), np.float32)
+    filled.reshape(-1, n_samples)[:n_features] = training[order]
+    gaps = np.flatnonzero(np.isnan(filled))
+    filled.flat[gaps] = 0
+    gap_starts = gaps.searchsorted(np.arange(0, filled.size + 1, n_samples))
+    kept = width + _SCREENING_MARGIN
+    keys = _screen(filled, gap_starts, gaps % n_samples, order, len(features), kept)
+    candidates = np.where(np.isinf(keys), -1, keys.view(np.int64) & _ITEM_BITS)
+    exact = _exact_distances(training, features, candidates)
+    nearest = np.lexsort((candidates, exact))[:, :width]
+    neighbors, exact = (np.take_along_axis(one, nearest, axis=1) for one in (candidates, exact))
+    return neighbors.clip(0), 1 / np.sqrt(exact).clip(1e-9)
 
 
 @kernel
-def _search_features(
-    training: Floats,
-    filled: Floats,
-    gap_starts: Integers,
-    gap_features: Integers,
-    features: Integers,
-    neighbors: Integers,
+def _screen(
+    filled: Floats, gap_starts: Integers, gaps: Integers, order: Integers, n_wanted: int, kept: int
 ) -> Floats:
-    """Fills `neighbors`, and returns their weights.
+    """The lowest keys for the first `n_wanted` features of `order`, measuring each pair once.
 
-    `filled` is samples by features, 0 in the gaps, which are also listed sample by sample.
-    A sum over shared samples is the sum over all, less each feature's squares in the other's gaps.
+    `filled` is tiles by features by samples, with 0 in the gaps, which `gaps` lists feature by
+    feature. A sum over shared samples is the sum over all, less each one's squares in the other's gaps.
     """
-    n_features, n_samples = training.shape
-    weights, width = np.zeros(neighbors.shape), neighbors.shape[1]
-    screened, exact = np.empty(width + _SCREENING_MARGIN), np.empty(width)
-    candidates = np.empty(len(screened), np.int32)
-    norms, observed = np.zeros(n_features, np.float32), np.zeros(n_features, np.float32)
-    for other in range(n_features):
-        for value in training[other]:
-            norms[other] += value * value if value == value else 0.0
-            observed[other] += value == value
-    distances, shared = np.empty(n_features, np.float32), np.empty(n_features, np.float32)
-    step = max(1, min(len(features), _DISTANCES_AT_ONCE // n_features))
-    queries, products = (
-        np.zeros((step, n_samples), np.float32),
-        np.empty((step, n_features), np.float32),
-    )
-    for row, feature in enumerate(features):
-        if row % step == 0:
-            for query, upcoming in enumerate(features[row : row + step]):
-                for sample in range(n_samples):
-                    queries[query, sample] = -2 * filled[sample, upcoming]
-            np.dot(queries, filled, products)
-        product, own_norm, own_count = products[row % step], norms[feature], observed[feature]
-        for other in range(n_features):
-            distances[other], shared[other] = own_norm + norms[other] + product[other], own_count
-        for sample in range(n_samples):
-            if np.isnan(training[feature, sample]):
-                for other in range(n_features):
-                    distances[other] -= filled[sample, other] * filled[sample, other]
-            else:
-                square = filled[sample, feature] * filled[sample, feature]
-                for gap in range(gap_starts[sample], gap_starts[sample + 1]):
-                    lacking = gap_features[np.uint64(gap)]
-                    distances[lacking] -= square
-                    shared[lacking] -= np.float32(1)
-        for other in range(n_features):
-            usable = (shared[other] >= _FEWEST_SHARED) & (norms[other] > 0)
-            distances[other] = distances[other] / shared[other] if usable else np.float32(np.inf)
-        distances[feature] = np.inf
-        screened[:] = np.inf
-        for other in range(n_features):
-            if distances[other] < screened[-1]:
-                _insert(screened, candidates, np.float64(distances[other]), other)
-        exact[:] = np.inf
-        for place in range(len(screened)):
-            if screened[place] == np.inf:
-                break
-            other = candidates[place]
-            square_sum = count = 0.0
+    n_tiles, side, n_samples = filled.shape
+    squares = np.empty((n_tiles, n_samples, side), np.float32)
+    norms = np.zeros((n_tiles, side), np.float32)
+    # A pair is of interest if it is within the reach of either feature.
+    reach = np.empty((n_tiles, side), np.float32)
+    for tile in range(n_tiles):
+        for i in range(side):
+            reach[tile, i] = np.inf if tile * side + i < n_wanted else -np.inf
             for sample in range(n_samples):
+                squares[tile, sample, i] = filled[tile, i, sample] ** 2
+                norms[tile, i] += squares[tile, sample, i]
+    keys = np.full((n_wanted, kept), np.inf)
+    products = np.empty((side, side), np.float32)
+    # Padded, since it is read down its columns and a power of two would thrash the cache.
+    their_sums = np.empty((side, side + 8), np.float32)
+    has, observed = np.empty((n_samples, side), np.float32), np.empty(side, np.float32)
+    distances, shared = np.empty(side, np.float32), np.empty(side, np.float32)
+    hits = np.empty(side, np.uint8)
+    eight_hits = hits.view(np.uint64)
+    for ours in range(-(-n_wanted // side)):
+        has[:] = 1
+        for i in range(side):
+            first, last = gap_starts[ours * side + i], gap_starts[ours * side + i + 1]
+            observed[i] = n_samples - (last - first)
+            for gap in range(first, last):
+                has[gaps[gap], i] = 0
+        for theirs in range(ours, n_tiles):
+            np.dot(filled[theirs], filled[ours].T, products)
+            for i in range(side):
+                for j in range(side):
+                    their_sums[i, j] = norms[theirs, j]
+                for gap in range(gap_starts[ours * side + i], gap_starts[ours * side + i + 1]):
+                    sample = gaps[gap]
+                    for j in range(side):
+                        their_sums[i, j] -= squares[theirs, sample, j]
+            for j in range(min(side, len(order) - theirs * side)):
+                other, their_reach = theirs * side + j, reach[theirs, j]
+                for i in range(side):
+                    distances[i] = their_sums[i, j]
+                for i in range(side):
+                    distances[i] += norms[ours, i] - np.float32(2) * products[j, i]
+                    shared[i] = observed[i]
+                for gap in range(gap_starts[other], gap_starts[other + 1]):
+                    sample = gaps[gap]
+                    for i in range(side):
+                        distances[i] -= squares[ours, sample, i]
+                        shared[i] -= has[sample, i]
+                for i in range(side):
+                    distances[i] /= shared[i]
+                    is_near = (distances[i] <= reach[ours, i]) | (distances[i] <= their_reach)
+                    hits[i] = is_near & (shared[i] >= _FEWEST_SHARED)
+                for word in range(len(eight_hits)):
+                    for i in range(8 * word, 8 * word + 8 if eight_hits[word] else 0):
+                        own = ours * side + i
+                        if not hits[i] or own >= other:
+                            continue
+                        bits = np.float64(max(distances[i], np.float32(1e-30))).view(np.int64)
+                        if distances[i] <= reach[ours, i] and norms[theirs, j] > 0:
+                            reach[ours, i] = _insert(keys, own, bits | order[other])
+                        if distances[i] <= reach[theirs, j] and norms[ours, i] > 0:
+                            reach[theirs, j] = _insert(keys, other, bits | order[own])
+    return keys
+
+
+@kernel
+def _insert(keys: Floats, row: int, bits: int) -> float:
+    """Keeps the row's lowest keys in order, without branches, and returns the highest of them."""
+    key = np.int64(bits).view(np.float64)
+    below = 0.0
+    for place in range(keys.shape[1]):
+        here = keys[row, place]
+        keys[row, place], below = max(below, min(here, key)), here
+    return keys[row, keys.shape[1] - 1]
+
+
+@kernel
+def _exact_distances(training: Floats, features: Integers, candidates: Integers) -> Floats:
+    exact = np.full(candidates.shape, np.inf)
+    for row, feature in enumerate(features):
+        for place, other in enumerate(candidates[row]):
+            if other < 0:
+                break
+            square_sum = count = 0.0
+            for sample in range(training.shape[1]):
                 difference = training[feature, sample] - training[other, sample]
                 square_sum += difference * difference if difference == difference else 0.0
                 count += difference == difference
-            if square_sum / count < exact[-1]:
-                _insert(exact, neighbors[row], square_sum / count, np.int64(other))
-        for place in range(width):
-            weights[row, place] = 1 / max(np.sqrt(exact[place]), 1e-9)
-    return weights
-
-
-@kernel
-def _insert(keys: Floats, items: Integers, key: float, item: int) -> None:
-    place = len(keys) - 1
-    while place > 0 and keys[place - 1] > key:
-        keys[place], items[place] = keys[place - 1], items[place - 1]
-        place -= 1
-    keys[place], items[place] = key, item
+            exact[row, place] = square_sum / count
+    return exact
 
 
 @guarded_kernel
