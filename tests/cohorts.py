@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from omisig import simulate_cohort
-from omisig.cli import main
+from omisig.cli.commands import main
 
 
 def two_groups(seed=0, cases=15, controls=30, features=40, **options):

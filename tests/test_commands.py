@@ -181,7 +181,10 @@ def test_demo_finds_the_planted_markers(tmp_path):
 
 
 def test_help_loads_no_numeric_library():
-    script = "import sys; from omisig.cli import main; main(['run', '--help']); print(*sys.modules)"
+    script = (
+        "import sys; from omisig.cli import start; sys.argv[1:] = 'run', '--help'; "
+        "start(); print(*sys.modules)"
+    )
     output = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
     assert "--permutations" in output
     assert not {"numpy", "pandas", "numba", "scipy"} & set(output.split())

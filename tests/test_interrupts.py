@@ -1,27 +1,22 @@
-"""Ctrl-C is a KeyboardInterrupt wherever it lands."""
+"""Ctrl-C stops the work cleanly wherever it lands."""
 
 import importlib
 import pkgutil
 import signal
+import subprocess
+import sys
 import typing
+import zipfile
 
 import numba
 import numpy as np
 import pytest
-from numba.core import event
 from numba.extending import is_jitted
 
 import omisig
 from omisig.cli.compiling import compiling
+from omisig.evaluation import checkpoints
 from omisig.learners.forest import Forests
-
-
-@pytest.fixture
-def interruptible():
-    """A shell starts background jobs with SIGINT ignored."""
-    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, earlier)
 
 
 def test_no_kernel_returns_a_tuple():
@@ -48,18 +43,42 @@ def test_an_interrupt_while_forests_grow():
         signal.signal(signal.SIGALRM, earlier)
 
 
-def test_an_interrupt_waits_for_the_kernel_that_is_compiling(interruptible, capsys):
-    class Press(event.Listener):
-        def on_start(self, _):
-            signal.raise_signal(signal.SIGINT)
+@pytest.mark.parametrize("arrays_written", range(3))
+def test_an_interrupted_checkpoint_is_not_found(tmp_path, monkeypatch, arrays_written):
+    result, write, written = [{"a": np.ones(2), "b": np.ones(3)}], zipfile.ZipFile.open, []
 
-        def on_end(self, _):
-            pass
+    def interrupted(*arguments, **options):
+        if len(written) == arrays_written:
+            raise KeyboardInterrupt
+        written.append(1)
+        return write(*arguments, **options)
 
-    double = numba.njit(lambda number: 2 * number)
-    with compiling(), event.install_listener("numba:compile", Press()):
-        with pytest.raises(KeyboardInterrupt):
-            double(1)
-        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
-    assert len(double.signatures) == 1
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(zipfile.ZipFile, "open", interrupted)
+        checkpoints.save(tmp_path, "task", result)
+    assert checkpoints.load(tmp_path, "task") is None
+    checkpoints.save(tmp_path, "task", result)
+    np.testing.assert_equal(checkpoints.load(tmp_path, "task"), result)
+
+
+def test_the_command_stops_even_where_python_would_drop_the_interrupt():
+    script = """
+import signal, omisig.cli, omisig.cli.commands
+
+class Finaliser:
+    def __del__(self):
+        signal.raise_signal(signal.SIGINT)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+omisig.cli.commands.main = lambda: Finaliser() and None
+omisig.cli.start()
+"""
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert run.returncode == 130
+    assert run.stderr == "omisig: Interrupted. The same command resumes from the finished tasks.\n"
+
+
+def test_compiling_is_announced_once(capsys):
+    with compiling():
+        assert [numba.njit(lambda number: 2 * number)(one) for one in (1, 2.0)] == [2, 4]
     assert capsys.readouterr().err.count("Compiling") == 1

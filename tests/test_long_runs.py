@@ -145,7 +145,8 @@ def test_changed_values_do_not_reuse_work(study, tmp_path, monkeypatch):
         patch.setattr(
             "omisig.study.analysis.find_signature", lambda *_: signal.default_int_handler(0, None)
         )
-        assert omisig("run", *options) == 130
+        with pytest.raises(KeyboardInterrupt):
+            omisig("run", *options)
     cohort.values.iloc[0, 0] *= 1.001
     write_study(tmp_path, cohort)
     fits = count_fits(monkeypatch)

@@ -1,5 +1,5 @@
 import sys
 
-from omisig.cli import main
+from omisig.cli import start
 
-sys.exit(main())
+sys.exit(start())

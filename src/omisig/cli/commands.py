@@ -198,9 +198,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except InputError as error:
         display.fail(str(error))
         return 2
-    except KeyboardInterrupt:
-        display.fail("Interrupted. The same command resumes from the finished tasks.")
-        return 130
     except OSError as error:
         display.fail(f"{error.strerror}: {error.filename}" if error.filename else str(error))
         return 2

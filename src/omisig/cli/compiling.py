@@ -1,10 +1,7 @@
-"""What a command does while Numba compiles."""
+"""Say why the first run takes longer."""
 
-import signal
 import sys
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from typing import Any
 
 from numba.core import event
@@ -23,34 +20,5 @@ class _Announce(event.Listener):
         pass
 
 
-class _DeferInterrupt(event.Listener):
-    """LLVM calls back into Python, and a KeyboardInterrupt raised there is lost with the kernel."""
-
-    depth, pressed = 0, False
-
-    def _note(self, *_: Any) -> None:
-        self.pressed = True
-
-    def on_start(self, _: Any) -> None:
-        if threading.current_thread() is threading.main_thread():
-            if not self.depth:
-                self.handler = signal.signal(signal.SIGINT, self._note)
-            self.depth += 1
-
-    def on_end(self, _: Any) -> None:
-        if threading.current_thread() is threading.main_thread():
-            self.depth -= 1
-            if not self.depth:
-                signal.signal(signal.SIGINT, self.handler)
-                if self.pressed:
-                    self.pressed = False
-                    signal.raise_signal(signal.SIGINT)
-
-
-@contextmanager
-def compiling() -> Iterator[None]:
-    with (
-        event.install_listener("numba:compile", _Announce()),
-        event.install_listener("numba:compiler_lock", _DeferInterrupt()),
-    ):
-        yield
+def compiling() -> AbstractContextManager[None]:
+    return event.install_listener("numba:compile", _Announce())

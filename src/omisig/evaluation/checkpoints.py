@@ -47,7 +47,7 @@ def load(folder: Path, name: str) -> Arrays | None:
                 position, field = key.split(" ")
                 result[int(position)][field] = stored[key]
             return result
-    except (OSError, EOFError, BadZipFile):  # Not done yet, or cut short.
+    except (OSError, EOFError, BadZipFile):  # Not done yet, or lost in a power cut.
         return None
 
 
@@ -56,4 +56,6 @@ def save(folder: Path, name: str, result: Arrays) -> None:
     arrays: dict[str, Any] = {
         f"{place} {key}": one for place, part in enumerate(result) for key, one in part.items()
     }
-    np.savez(folder / f"{name}.npz", count=len(result), **arrays)
+    # An interrupted savez still leaves a valid archive, so only a whole one gets the task's name.
+    np.savez(partial := folder / f"{name}.partial.npz", count=len(result), **arrays)
+    partial.replace(folder / f"{name}.npz")
