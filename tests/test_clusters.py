@@ -44,6 +44,16 @@ def test_hierarchical_agrees_with_scipy(linkage, matrix_free, n_modules, monkeyp
     assert adjusted_rand_score(expected, found) == 1
 
 
+@pytest.mark.parametrize("linkage", ["single", "complete", "average"])
+@pytest.mark.parametrize("seed", range(10))
+def test_ties_give_the_number_of_modules_asked_for(linkage, seed):
+    rng = np.random.default_rng(seed)
+    X = rng.integers(2, size=(4, 60)).astype(float)
+    for n_modules in rng.integers(1, 61, 5):
+        labels = omisig.HierarchicalModules(n_modules, linkage).fit(X).labels_
+        assert len(set(labels)) == n_modules
+
+
 def test_complete_linkage_refuses_a_wide_table():
     with pytest.raises(omisig.InputError, match="average linkage"):
         omisig.HierarchicalModules(linkage="complete").fit(np.eye(3, 10_001))

@@ -2,11 +2,10 @@
 
 import numpy as np
 from scipy import sparse
-from scipy.cluster import hierarchy
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
-from scipy.spatial.distance import squareform
 
 from omisig.core.arrays import Floats, Integers
+from omisig.core.jit import kernel
 from omisig.errors import InputError
 from omisig.modules.base import Clusters
 from omisig.settings import Linkage, checked
@@ -15,6 +14,8 @@ from omisig.settings import Linkage, checked
 _MATRIX_IS_QUICKER = 1500
 COMPLETE_LINKAGE_LIMIT = 10_000
 _CORRELATIONS_AT_ONCE = 1 << 22
+_RULES = ("single", "complete", "average")
+_SINGLE, _COMPLETE = 0, 1
 
 
 class HierarchicalModules(Clusters):
@@ -33,14 +34,17 @@ class HierarchicalModules(Clusters):
         check_linkage(linkage, n_features)
         if n_modules == n_features:
             return np.arange(n_features)
-        unit = np.ascontiguousarray(features) / np.sqrt(features.shape[1])
+        unit = features / np.sqrt(features.shape[1])
         if linkage == "complete" or n_features <= _MATRIX_IS_QUICKER:
-            distances = np.maximum(1 - squareform(unit @ unit.T, checks=False), 0)
-            merged = hierarchy.linkage(distances, linkage)[: n_features - n_modules, :2].astype(int)
-            parents = n_features + np.repeat(np.arange(len(merged)), 2)
-            return _components(merged.ravel(), parents, 2 * n_features)[:n_features]
+            parents, heights = np.zeros(n_features, np.int64), np.full(n_features, -np.inf)
+            _chain(unit @ unit.T, _RULES.index(linkage), parents, heights)
+            roots = np.argsort(heights, kind="stable")[:n_modules]
+            parents[roots] = roots
+            for _ in range(n_features.bit_length()):
+                parents = parents[parents]
+            return parents
         merges = average_merges if linkage == "average" else single_merges
-        first, second, correlation = merges(unit.astype(np.float32))
+        first, second, correlation = merges(unit.astype(np.float32, order="C"))
         strongest = np.argsort(-correlation, kind="stable")[: n_features - n_modules]
         return _components(first[strongest], second[strongest], n_features)
 
@@ -51,6 +55,45 @@ def check_linkage(linkage: Linkage, n_features: int) -> None:
             f"Complete linkage needs every pairwise distance, so it takes at most "
             f"{COMPLETE_LINKAGE_LIMIT:,} features, not {n_features:,}. Use average linkage."
         )
+
+
+@kernel
+def _chain(correlations: Floats, rule: int, parents: Integers, heights: Floats) -> None:
+    """Sets the cluster that each one joins, and at what correlation. It overwrites the matrix.
+
+    A cluster goes by its first member. A chain of ever nearer clusters ends in a mutual pair.
+    """
+    n_features = len(correlations)
+    sizes, alive = np.ones(n_features), np.arange(n_features)
+    chain, length = np.zeros(n_features, np.int64), 1
+    for n_alive in range(n_features, 1, -1):
+        while True:
+            top = chain[length - 1]
+            row = correlations[top]
+            row[top] = -np.inf
+            # On a tie the chain turns back, or it could go round for ever.
+            nearest = before = chain[max(length - 2, 0)]
+            best = row[nearest]
+            for at in range(n_alive):
+                if row[alive[at]] > best:
+                    nearest, best = alive[at], row[alive[at]]
+            if nearest == before:
+                break
+            chain[length], length = nearest, length + 1
+        kept, gone = min(top, nearest), max(top, nearest)
+        parents[gone], heights[gone] = kept, best
+        sizes[kept] += sizes[gone]
+        share = sizes[gone] / sizes[kept]
+        for at in range(n_alive - 1):
+            other = alive[at] = alive[at + (alive[at] >= gone)]
+            one, two = correlations[kept, other], correlations[gone, other]
+            merged = max(one, two) if rule == _SINGLE else min(one, two)
+            if rule > _COMPLETE:
+                merged = one + share * (two - one)
+            correlations[kept, other] = correlations[other, kept] = merged
+        length -= 2
+        if not length:
+            chain[0], length = 0, 1
 
 
 def _components(first: Integers, second: Integers, n_nodes: int) -> Integers:
