@@ -38,7 +38,7 @@ def assemble(
     ids = _checked_ids(block, sample_ids)
     features = pd.Index(numbered_repeats(feature_names), dtype=str)
     values = block.numbers(sample_ids, feature_names)
-    missing = int(np.count_nonzero(~is_number(block.kinds)))
+    missing = values.size - int(np.count_nonzero(is_number(block.kinds)))
     notes = [*notes, *notes_on_names(feature_names)]
 
     if code := missing_code(values):

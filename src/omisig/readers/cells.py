@@ -1,6 +1,7 @@
 """What each cell holds: a number, a way of saying that there is none, or a word."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -96,11 +97,14 @@ def classify(terminated: pa.Array, row_length: int = 0) -> tuple[np.ndarray, np.
     kinds, values = np.empty(len(terminated), np.uint8), np.empty(len(terminated))
 
     share = max(_CHUNK, len(terminated) // THREADS + 1)
+    # A name in the header fails the cast of its whole chunk, so the first chunk is short.
+    top = min(row_length + _CHUNK // 32, _CHUNK)
 
     def fill(first: int) -> None:
         part = slice(first, min(first + share, len(terminated)))
-        for start in range(first, part.stop, _CHUNK):
-            span = slice(start, min(start + _CHUNK, part.stop))
+        cuts = range(first + (_CHUNK if first else top), part.stop, _CHUNK)
+        for start, stop in pairwise([first, *cuts, part.stop]):
+            span = slice(start, stop)
             row_starts = slice(-start % row_length, None, row_length) if row_length else slice(0)
             _cast_likely_numbers(terminated[span], row_starts, kinds[span], values[span])
         _settle_words(terminated[part], kinds[part], values[part])
