@@ -5,6 +5,7 @@ from scipy.optimize import minimize
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
@@ -70,7 +71,8 @@ def test_forward_selection_agrees_with_trying_every_feature():
 @pytest.mark.parametrize("exact", [True, False])
 def test_kernel_ridge_agrees_with_scikit_learn(exact, monkeypatch):
     X, y = problem(150, 3)
-    gram, training = kernel_ridge.gaussian_kernel(X)[0].astype(float), np.arange(150) < 120
+    emphasis, training = np.array([1, 0.5, 2]), np.arange(150) < 120
+    gram = rbf_kernel(X * emphasis, gamma=0.5 / ((X * emphasis) ** 2).sum(axis=1).mean())
     weights = balanced_weights(y, training)
     # A large constant in the kernel acts as a free intercept.
     oracle = KernelRidge(
@@ -80,7 +82,7 @@ def test_kernel_ridge_agrees_with_scikit_learn(exact, monkeypatch):
     if not exact:
         monkeypatch.setattr(kernel_ridge, "EXACT_UP_TO", 100)
         monkeypatch.setattr(kernel_ridge, "LANDMARKS", 100)
-    ours, support, _ = kernel_ridge.gaussian_kernel(X)
+    ours, support, _ = kernel_ridge.gaussian_kernel(X, emphasis)
     coefficients, intercept = kernel_ridge.solve_kernel_ridge(ours, support, y, weights)
     errors = ours @ coefficients + intercept - oracle.predict(gram[:, :120] + 1e5)
     assert np.sqrt(np.mean(errors**2)) < (1e-4 if exact else 0.03)

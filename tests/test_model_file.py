@@ -51,6 +51,18 @@ def test_a_foreign_member_is_not_saved(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize("field", ["roots", "feature", "jump"])
+@pytest.mark.parametrize("index", [-1, 10**6])
+def test_a_damaged_forest_is_an_error_and_not_a_stray_read(saved, field, index):
+    model = omisig.load_model(saved)
+    forests = model.pipeline_.learner.members_
+    damaged = getattr(forests, field).astype(int)
+    damaged.flat[0] = index
+    setattr(forests, field, damaged)
+    with pytest.raises(IndexError, match="does not fit"):
+        model.predict(two_groups()[1])
+
+
 def test_a_forged_index_is_an_error_and_not_a_stray_write(saved):
     model = omisig.load_model(saved)
     model.pipeline_.modules.n_modules_ = 1

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from omisig.core.arrays import Floats
+from omisig.core.arrays import Floats, fill_gaps
 
 # Up to here, forming every row's system in one product beats a loop over the rows.
 _FEW_COMPONENTS = 12
@@ -18,7 +18,7 @@ def masked_ridge(values: Floats, basis: Any, ridge: float) -> Floats:
     """
     missing = np.isnan(values)
     normal = _gram(basis) + ridge * np.eye(basis.shape[0])
-    targets = np.where(missing, 0.0, values) @ basis.T
+    targets = fill_gaps(values) @ basis.T
     if len(normal) <= _FEW_COMPONENTS and not sparse.issparse(basis):
         products = (basis[:, None] * basis).reshape(-1, basis.shape[1])
         systems = normal - (missing @ products.T).reshape(-1, *normal.shape)

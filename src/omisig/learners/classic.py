@@ -14,7 +14,7 @@ from omisig.core.estimator import Learner
 from omisig.core.matrix import Matrix
 from omisig.core.splits import inner_folds
 from omisig.errors import InputError
-from omisig.learners.scorers import KernelScore, LinearScore, balanced_weights, squared_distances
+from omisig.learners.scorers import KernelScore, LinearScore, balanced_weights, likeness
 from omisig.selection.logistic import TOLERANCE, logistic_paths
 
 Scorer = Callable[[Floats], Floats]
@@ -136,7 +136,7 @@ class RBFSVMModel(Tuned):
             rows = values * stretch
 
             def kernel(rows: Floats = rows) -> Floats:
-                return np.exp(-squared_distances(rows, rows))
+                return likeness(rows, rows)
 
             # The fits share one copy of the samples, with a zero for those that are no support.
             for svm in _fit_svms(kernel, is_case, (0.3, 1, 3, 10, 30)):

@@ -6,7 +6,7 @@ blend's weights do that job, from each learner's held-out scores.
 
 import numpy as np
 
-from omisig.core.arrays import Floats, Integers, Mask, summarise
+from omisig.core.arrays import Floats, Integers, Mask, fill_gaps, summarise
 from omisig.core.matrix import Matrix
 from omisig.core.splits import inner_folds
 from omisig.learners.ensemble import UndersamplingEnsemble
@@ -43,10 +43,9 @@ class Views:
     def __call__(self, data: Matrix) -> dict[str, Matrix]:
         """The first call, on the training samples, fixes each view's scaling."""
         clipped = ((data.values - self.mean) / self.sd).clip(-_WINSORISE_AT, _WINSORISE_AT)
-        gaps = np.isnan(clipped)
-        typical = self._scaled("typical", np.where(gaps, 0.0, clipped))
-        np.copyto(clipped, self.below, where=gaps)
-        low = self._scaled("low", clipped)
+        typical = self._scaled("typical", fill_gaps(clipped))
+        low = self._scaled("low", fill_gaps(clipped, self.below))
+        del clipped
         levelled = low * self.pareto
         if levelled.shape[1] >= _FEWEST_FOR_A_LEVEL:
             levelled -= np.median(levelled, axis=1, keepdims=True)
@@ -127,10 +126,13 @@ def _learn_views(data: Matrix) -> tuple[Views, dict[str, Matrix]]:
 
 
 def _dense(data: Matrix, is_case: Mask, weights: Floats) -> tuple[KernelScore, Floats]:
-    gram, support, stretch = data.remember("kernel", lambda: gaussian_kernel(data.values))
+    gram, support, stretch = data.remember(
+        "kernel", lambda: gaussian_kernel(data.values, np.ones(data.values.shape[1]))
+    )
     fits = [solve_kernel_ridge(gram, support, is_case, row) for row in weights]
-    scores = np.array([gram @ coefficients + intercept for coefficients, intercept in fits])
-    return KernelScore(None, np.array([stretch]), support, *fits[-1]), scores
+    coefficients, intercepts = map(np.array, zip(*fits, strict=True))
+    scores = coefficients @ gram.T + intercepts[:, None]
+    return KernelScore(None, stretch, support, *fits[-1]), scores
 
 
 def _associations(values: Floats, is_case: Mask, weights: Floats) -> tuple[Floats, Integers]:
@@ -148,11 +150,10 @@ def _emphasised(
 ) -> tuple[KernelScore, Floats]:
     scores = []
     for row, strength, kept in zip(weights, *_associations(values, is_case, weights), strict=True):
-        emphasis = strength[kept] ** power
-        gram, support, stretch = gaussian_kernel(_columns(values, kept) * emphasis)
+        gram, support, stretch = gaussian_kernel(_columns(values, kept), strength[kept] ** power)
         coefficients, intercept = solve_kernel_ridge(gram, support, is_case, row)
         scores.append(gram @ coefficients + intercept)
-    return KernelScore(kept, emphasis * stretch, support, coefficients, intercept), np.array(scores)
+    return KernelScore(kept, stretch, support, coefficients, intercept), np.array(scores)
 
 
 def _sparse(values: Floats, is_case: Mask, weights: Floats) -> tuple[LinearScore, Floats]:

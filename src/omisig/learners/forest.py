@@ -61,16 +61,6 @@ class Forests:
 
     def margins(self, values: Floats, wanted: Mask) -> Floats:
         """Samples by members: the share of trees that say case, less that of the others."""
-        # Checked here and not in the hot loop: a model file may be damaged or forged.
-        ends = np.arange(len(self.jump)) + self.jump + (self.jump > 0)
-        n_nodes = min(len(self.feature), len(self.jump), len(self.threshold))
-        nodes_fit = 0 <= self.roots.min() <= max(self.roots.max(), ends.max()) < n_nodes
-        if (
-            not nodes_fit
-            or self.feature.max() >= values.shape[1]
-            or len(self.roots) != wanted.shape[1]
-        ):
-            raise IndexError("The forest does not fit these features.")
         return _margins(values, wanted, self.roots, self.feature, self.jump, self.threshold)
 
 
@@ -240,6 +230,16 @@ def _margins(
 ) -> Floats:
     """All samples descend a tree together, without branches, until every one is at a leaf."""
     n_members, n_trees = roots.shape
+    # Checked once and not in the hot loop: a model file may be damaged or forged.
+    n_nodes = min(len(feature), len(jump), len(threshold))
+    fits: Any = wanted.shape == (len(values), n_members)
+    for at in range(n_nodes):
+        fits &= at <= at + jump[at] < n_nodes - (jump[at] != 0)
+        fits &= 0 <= feature[at] < values.shape[1]
+    for root in roots.flat:
+        fits &= 0 <= root < n_nodes
+    if not fits:
+        raise IndexError("The forest does not fit these features.")
     margins = np.zeros((len(values), n_members))
     rows, nodes = np.empty(len(values), np.uint64), np.empty(len(values), np.uint64)
     votes = np.empty(len(values))

@@ -5,7 +5,7 @@ from scipy.linalg import lapack
 
 from omisig.core.arrays import Floats, Mask
 from omisig.core.jit import kernel
-from omisig.learners.scorers import squared_distances
+from omisig.learners.scorers import likeness
 
 # Of the kernel's mean variance, per sample.
 RIDGE = 0.3
@@ -13,18 +13,31 @@ RIDGE = 0.3
 EXACT_UP_TO, LANDMARKS = 1200, 600
 
 
-def gaussian_kernel(points: Floats) -> tuple[Floats, Floats, float]:
-    """Samples by support, the support, and the factor that makes the mean squared distance 1.
+def gaussian_kernel(values: Floats, emphasis: Floats) -> tuple[Floats, Floats, Floats]:
+    """Samples by support, the support, and each feature's stretch.
 
-    `points` are centred. Single precision is enough, since the ridge keeps the problem well posed.
+    `values` are centred. The stretch is the emphasis, scaled to make the mean squared distance 1.
+    Single precision is enough, since the ridge keeps the problem well posed.
     """
-    points = points.astype(np.float32)
-    stretch = (2 * max(float(np.vdot(points, points)) / len(points), 1e-12)) ** -0.5
-    points *= stretch
+    points = np.empty(values.shape, np.float32)
+    stretch = emphasis * _stretch(values, emphasis, points)
     few = len(points) <= EXACT_UP_TO
     support = points if few else points[np.linspace(0, len(points) - 1, LANDMARKS).astype(int)]
-    distances = squared_distances(points, support)
-    return np.exp(np.negative(distances, out=distances), out=distances), support, stretch
+    return likeness(points, support), support, stretch
+
+
+@kernel
+def _stretch(values: Floats, emphasis: Floats, points: Floats) -> float:
+    """Sets the points, and returns the factor on the emphasis."""
+    total = 0.0
+    for i in range(len(values)):
+        for j in range(len(emphasis)):
+            total += (values[i, j] * emphasis[j]) ** 2
+    factor = 1 / np.sqrt(2 * max(total / len(values), 1e-12))
+    for i in range(len(values)):
+        for j in range(len(emphasis)):
+            points[i, j] = values[i, j] * emphasis[j] * factor
+    return factor
 
 
 def solve_kernel_ridge(
@@ -36,7 +49,7 @@ def solve_kernel_ridge(
         return exact, _solve_exactly(gram, is_case, weights, exact)
     centre = weights @ gram
     rows = (gram - centre.astype(np.float32)) * np.sqrt(weights, dtype=np.float32)[:, None]
-    among_support = np.exp(-squared_distances(support, support))
+    among_support = likeness(support, support)
     ridge = RIDGE * max(1 - centre.mean(), 1e-6) / np.count_nonzero(weights)
     normal = rows.T @ rows + ridge * (among_support + 1e-3 * np.eye(len(support)))
     coefficients = lapack.dposv(normal, (np.sqrt(weights) * (2.0 * is_case - 1)) @ rows)[1]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from omisig.core.arrays import Floats, Integers, Mask
+from omisig.core.jit import kernel
 
 
 def balanced_weights(is_case: Mask, training: Mask | None = None) -> Floats:
@@ -14,12 +15,32 @@ def balanced_weights(is_case: Mask, training: Mask | None = None) -> Floats:
     return (cases / cases.sum(-1, keepdims=True) + controls / controls.sum(-1, keepdims=True)) / 2
 
 
-def squared_distances(rows: Floats, others: Floats) -> Floats:
-    distances = rows @ others.T
-    distances *= -2
-    distances += np.einsum("ij,ij->i", rows, rows)[:, None]
-    distances += np.einsum("ij,ij->i", others, others)
-    return distances
+def closeness(rows: Floats, others: Floats) -> Floats:
+    """Rows by others: minus the squared distance."""
+    others = others.astype(rows.dtype, copy=False)
+    products = rows @ others.T
+    _less_norms(products, np.ascontiguousarray(rows), np.ascontiguousarray(others))
+    return products
+
+
+def likeness(rows: Floats, others: Floats) -> Floats:
+    """The Gaussian kernel."""
+    exponents = closeness(rows, others)
+    return np.exp(exponents, out=exponents)
+
+
+@kernel
+def _less_norms(products: Floats, rows: Floats, others: Floats) -> None:
+    norms = np.empty(len(rows) + len(others), products.dtype)
+    for i in range(len(norms)):
+        point, total = rows[i] if i < len(rows) else others[i - len(rows)], norms.dtype.type(0)
+        for j in range(len(point)):
+            total += point[j] * point[j]
+        norms[i] = total
+    of_others = norms[len(rows) :]
+    for i in range(len(rows)):
+        for j in range(len(others)):
+            products[i, j] += products[i, j] - norms[i] - of_others[j]
 
 
 @dataclass
@@ -43,7 +64,7 @@ class KernelScore:
 
     def kernel(self, values: Floats) -> Floats:
         points = (values if self.columns is None else values[:, self.columns]) * self.stretch
-        return np.exp(-squared_distances(points, self.support))
+        return likeness(points, self.support)
 
     def __call__(self, values: Floats) -> Floats:
         return self.kernel(values) @ self.coefficients + self.intercept

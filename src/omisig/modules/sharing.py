@@ -7,7 +7,7 @@ more so the fewer subjects have both.
 import numpy as np
 from scipy import sparse, stats
 
-from omisig.core.arrays import Floats, Integers
+from omisig.core.arrays import Floats, Integers, fill_gaps
 from omisig.modules.coding_pass import SHARED
 
 _FALSE_SHARING = 0.05
@@ -21,7 +21,7 @@ def assign_modules(scaled: Floats, codes: sparse.csc_array, blocks: Integers) ->
     """
     n_modules, sizes = codes.shape[0], np.bincount(blocks)
     homes = (codes**2 @ (np.eye(len(sizes)) / sizes.clip(1))[blocks]).argmax(axis=1)
-    observed, filled = ~np.isnan(scaled), np.nan_to_num(scaled)
+    observed, filled = ~np.isnan(scaled), fill_gaps(scaled)
     is_shared = np.zeros(n_modules, bool)
     for home in np.unique(homes):
         own, others, modules = np.flatnonzero(blocks == home), blocks != home, homes == home

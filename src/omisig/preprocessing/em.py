@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from omisig.core.arrays import Floats, Mask
+from omisig.core.arrays import Floats, Mask, fill_gaps
 from omisig.core.jit import kernel
 from omisig.core.matrix import Matrix
 from omisig.errors import InputError
@@ -36,7 +36,7 @@ class EMImputer(LowRankImputer):
         dual = n_features > n_samples
         lines = np.ascontiguousarray(standardised.T if dual else standardised)
         missing = np.isnan(lines)
-        lines = np.where(missing, 0.0, lines)
+        lines = fill_gaps(lines)
         scatter = lines.T @ lines
         shrinkage = self.shrinkage or _ledoit_wolf(lines.T if dual else lines, scatter)
         ridge = n_samples * shrinkage / (1 - shrinkage) * np.eye(len(scatter))

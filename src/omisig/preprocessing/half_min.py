@@ -20,7 +20,8 @@ class HalfMinImputer(MeanImputer):
         self.log_base = log_base
 
     def learn(self, data: Matrix, is_case: Mask) -> None:
-        minimum = np.where(data.summary.observed > 0, data.summary.minimum, 0.0)
+        minimum = np.fmin.reduce(data.values)
+        minimum[np.isnan(minimum)] = 0
         if self.log_base is None:
             # Half of a negative minimum would lie above it.
             self.fill_ = np.minimum(minimum / 2, minimum)

@@ -1,8 +1,6 @@
 """Mean imputation, which needs no other feature."""
 
-import numpy as np
-
-from omisig.core.arrays import Mask
+from omisig.core.arrays import Mask, fill_gaps
 from omisig.core.estimator import Step
 from omisig.core.matrix import Matrix
 
@@ -14,4 +12,4 @@ class MeanImputer(Step):
         self.fill_ = data.summary.mean
 
     def apply(self, data: Matrix) -> Matrix:
-        return data.with_values(np.where(np.isnan(data.values), self.fill_, data.values))
+        return data.with_values(fill_gaps(data.values, self.fill_))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from omisig.core.arrays import Floats, Mask
+from omisig.core.arrays import Floats, Mask, fill_gaps
 from omisig.preprocessing.low_rank import LowRankImputer
 
 _RANKS = (1, 2, 3, 5, 8, 12, 18, 27, 40)
@@ -36,7 +36,7 @@ class SVDImputer(LowRankImputer):
 
     def _fit_covariance(self, standardised: Floats) -> tuple[Floats, float]:
         missing = np.isnan(standardised)
-        filled = np.where(missing, 0.0, standardised)
+        filled = fill_gaps(standardised)
         highest = max(1, min(filled.shape) - 1)
         rng = np.random.default_rng(self.random_state)
         self.rank_ = min(self.rank or _choose_rank(filled, missing, highest, rng), highest)

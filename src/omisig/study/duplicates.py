@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import connected_components
 from omisig.core.arrays import Floats, Integers
 from omisig.core.matrix import Matrix
 from omisig.core.splits import subject_codes
-from omisig.learners.scorers import squared_distances
+from omisig.learners.scorers import closeness
 from omisig.preprocessing import ScaleTransform
 
 # A pair counts when its squared distance is below this share of that to each one's tenth neighbour.
@@ -39,7 +39,7 @@ def near_duplicates(data: Matrix) -> Integers:
 def _nearest(points: Floats) -> tuple[Integers, Floats]:
     neighbours, distances = [], []
     for start in range(0, len(points), _ROWS_AT_ONCE):
-        block = squared_distances(points[start : start + _ROWS_AT_ONCE], points)
+        block = -closeness(points[start : start + _ROWS_AT_ONCE], points)
         np.fill_diagonal(block[:, start:], np.inf)
         neighbours.append(np.argpartition(block, _NEIGHBOUR - 1, axis=1)[:, :_NEIGHBOUR].copy())
         distances.append(np.take_along_axis(block, neighbours[-1], axis=1))
