@@ -39,7 +39,8 @@ _EXPORTS = {
     "evaluation": ["evaluate"],
     "biology.markers": ["signature_of"],
     "model_file": ["load_model", "save_model"],
-    "workflows": ["compare", "load_results", "predict", "run"],
+    "workflows.studies": ["compare", "load_results", "run"],
+    "workflows.scoring": ["predict"],
 }
 _HOMES = {name: home for home, names in _EXPORTS.items() for name in names}
 __all__ = sorted(_HOMES)

@@ -1,7 +1,6 @@
 """`omisig pathways download`: the only code that uses the network, and only when asked."""
 
 import json
-import os
 import re
 import tempfile
 import zipfile
@@ -12,23 +11,24 @@ import pandas as pd
 import pooch
 
 from omisig.biology.sets import read_gmt
+from omisig.core.cache import cache_folder
 from omisig.errors import InputError
 
 PUBLISHERS = {"reactome": "https://reactome.org", "wikipathways": "https://data.wikipathways.org"}
 _LICENCE = "CC0 1.0"
 
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("OMISIG_CACHE") or pooch.os_cache("omisig")) / "pathways"
+def pathways_folder() -> Path:
+    return cache_folder() / "pathways"
 
 
 def cached(name: str) -> tuple[list[Path], dict[str, str]]:
     """A downloaded database's GMT files, and its release, licence and address."""
-    record = cache_folder() / f"{name}.json"
+    record = pathways_folder() / f"{name}.json"
     if not record.is_file():
         raise InputError(f"{name} has not been downloaded. Run `omisig pathways download` first.")
     about = json.loads(record.read_text(encoding="utf-8"))
-    return [cache_folder() / file for file in about.pop("files")], about
+    return [pathways_folder() / file for file in about.pop("files")], about
 
 
 def _fetch(url: str, folder: Path, name: str) -> Path:
@@ -72,8 +72,8 @@ _FETCHERS: dict[str, Callable[[str, Path], str]] = {
 
 def download(name: str, address: str) -> dict[str, str]:
     """Fetch a database's human pathways. The cached copy is replaced only by a whole new one."""
-    cache_folder().mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=cache_folder()) as scratch:
+    pathways_folder().mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=pathways_folder()) as scratch:
         try:
             release = _FETCHERS[name](address.rstrip("/"), Path(scratch))
             files = sorted(Path(scratch).glob("*.gmt"))
@@ -86,8 +86,8 @@ def download(name: str, address: str) -> dict[str, str]:
         except (ValueError, KeyError, zipfile.BadZipFile):
             raise InputError(f"{address} did not send {name} in the expected layout.") from None
         for file in files:
-            file.replace(cache_folder() / file.name)
+            file.replace(pathways_folder() / file.name)
     about = {"release": release, "licence": _LICENCE, "address": address}
     record = json.dumps(about | {"files": [file.name for file in files]})
-    (cache_folder() / f"{name}.json").write_text(record, encoding="utf-8")
+    (pathways_folder() / f"{name}.json").write_text(record, encoding="utf-8")
     return about

@@ -1,5 +1,6 @@
 """The command line. Numeric libraries are imported inside the commands, to keep --help instant."""
 
+import gc
 import os
 import signal
 from typing import Any
@@ -11,9 +12,13 @@ def start() -> int:
     """The program's entry."""
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # Background jobs ignore it.
         signal.signal(signal.SIGINT, _stop)
+    # Searching the libraries' objects for cycles, at import and at exit, is a third of a short run.
+    gc.set_threshold(100_000)
     from omisig.cli.commands import main
 
-    return main()
+    status = main()
+    gc.freeze()
+    return status
 
 
 def _stop(*_: Any) -> None:

@@ -48,10 +48,10 @@ def run(
     config
         A study file. Options on the command line override it.
     """
-    from omisig import workflows
+    from omisig.workflows import studies
 
     with display.progress() as progress:
-        results = workflows.run(*table, out=out, config=config, progress=progress, **_given(study))
+        results = studies.run(*table, out=out, config=config, progress=progress, **_given(study))
     display.show_results(results.summary, out)
 
 
@@ -75,11 +75,11 @@ def compare(
     config
         A study file. Options on the command line override it.
     """
-    from omisig import workflows
+    from omisig.workflows import studies
 
     with display.progress() as progress:
         options = _given(comparison)
-        results = workflows.compare(*table, out=out, config=config, progress=progress, **options)
+        results = studies.compare(*table, out=out, config=config, progress=progress, **options)
     display.show_comparison(results.summary, out)
 
 
@@ -113,11 +113,11 @@ def predict(
     out
         The CSV, TSV or xlsx file to write. Validation figures go beside it, in a .summary.json.
     """
-    from omisig import workflows
     from omisig.cli.compiling import compiling
+    from omisig.workflows.scoring import predict
 
     with compiling():
-        prediction = workflows.predict(model, *table, out=out, **_given(scoring))
+        prediction = predict(model, *table, out=out, **_given(scoring))
     display.show_prediction(prediction.summary, out)
 
 
@@ -157,7 +157,7 @@ def report(folder: Path, /) -> None:
     folder
         The --out folder of a run.
     """
-    from omisig.workflows import load_results
+    from omisig.workflows.studies import load_results
 
     load_results(folder).write(folder)
     display.say(f"Report: {folder / 'report.html'}")
@@ -183,7 +183,7 @@ def download(*databases: Database, address: str | None = None) -> None:
     for name in databases or get_args(Database):
         about = downloads.download(name, address or downloads.PUBLISHERS[name])
         display.say(f"{name} release {about['release']}, licence {about['licence']}")
-    display.say(f"Cached in {downloads.cache_folder()}")
+    display.say(f"Cached in {downloads.pathways_folder()}")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

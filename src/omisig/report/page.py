@@ -1,6 +1,7 @@
 """The HTML page. Everything that it needs is inside it."""
 
 from functools import cache
+from importlib.metadata import version
 from numbers import Real
 from typing import Any
 
@@ -8,6 +9,7 @@ import jinja2
 import pandas as pd
 import vl_convert
 
+from omisig.core.cache import cached_text
 from omisig.report.methods import checklist, methods_paragraph
 from omisig.report.style import sides
 from omisig.report.verdict import auc_text, verdict
@@ -16,7 +18,11 @@ from omisig.study.results import Results
 
 @cache
 def _vega() -> str:
-    return vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;")
+    """Bundling takes longer than the rest of a small report."""
+    return cached_text(
+        f"vega-embed-{version('vl-convert-python')}.js",
+        lambda: vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;"),
+    )
 
 
 def _cell(value: Any, column: str = "") -> str:

@@ -1,30 +1,24 @@
-"""The commands as functions: from settings to a finished folder."""
+"""From settings to a finished folder."""
 
 from pathlib import Path
 from typing import Any
 
-from omisig.errors import InputError
 from omisig.evaluation.runner import Progress, Runner, silent
 from omisig.model_file import save_model
 from omisig.recipes import resolve
 from omisig.report import Report
-from omisig.report.exports import write_workbook
-from omisig.settings import Analysis, Comparison, Scoring, Study, default_effort
-from omisig.study import comparison, prediction
+from omisig.settings import Analysis, Comparison, Study, default_effort
+from omisig.study import comparison
 from omisig.study.analysis import analyse
 from omisig.study.archive import read_results
 from omisig.study.contrasts import contrast_columns, contrast_folder, side_by_side, single_studies
 from omisig.study.data import select
 from omisig.study.folder import (
     UNFINISHED,
-    refuse_to_replace_results,
     staged,
-    write_csv,
-    write_json,
     write_results,
 )
 from omisig.study.inputs import Inputs, combine, read_tables
-from omisig.study.prediction import Prediction
 from omisig.study.results import Results
 from omisig.study.study_file import as_toml, read_settings
 
@@ -75,21 +69,6 @@ def compare(
         results = comparison.compare(select(inputs, settings), settings, runner)
         _write(results, settings, stage, out)
     return Report(**vars(results))
-
-
-def predict(model: str | Path, *tables: str | Path, out: str | Path, **options: Any) -> Prediction:
-    """Do what `omisig predict` does."""
-    scoring, paths, out = Scoring.parse(options), [Path(table) for table in tables], Path(out)
-    if out.resolve() in {path.resolve() for path in (Path(model), *paths, *scoring.input_files)}:
-        raise InputError(f"{out} is one of the input files. Choose another --out.")
-    refuse_to_replace_results(out)
-    result = prediction.predict(Path(model), paths, scoring)
-    if out.suffix.lower() == ".xlsx":
-        write_workbook({"predictions": result.table}, out)
-    else:
-        write_csv(result.table, out)
-    write_json(result.summary, out.with_suffix(".summary.json"))
-    return result
 
 
 def load_results(folder: str | Path) -> Report:
