@@ -113,6 +113,12 @@ def test_drift_that_mimics_the_disease_is_removed(tmp_path):
     assert reasons["varies too much in the QC injections"] == ["metabolite_01"]
     assert reasons["too close to the blanks"] == ["metabolite_02"]
     assert len(reasons["qc injection"]) == 16
+    page, left = (tmp_path / "out" / "report.html").read_text("utf-8"), summary["features"] - 2
+    assert f"of which {left} pass the filters" in page
+    assert (
+        f"30% in the QCs or averaged under 3 times the blanks were dropped, which left {left}"
+        in page
+    )
 
 
 def test_new_runs_are_corrected_from_their_own_controls(tmp_path, capsys):

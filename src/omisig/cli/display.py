@@ -65,6 +65,8 @@ def show_comparison(summary: dict[str, Any], out: Path) -> None:
 
 def show_results(summary: dict[str, Any], out: Path) -> None:
     _show_cohort(summary)
+    if dropped := summary["features"] - summary["features_used"]:
+        say(f"Features that failed the filters: {dropped} (see tables/exclusions.csv)")
     p = summary["permutation_p"]
     test = "" if p is None else f", permutation p = {p:.3g}"
     say(_auc(summary) + test)

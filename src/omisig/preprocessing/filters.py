@@ -8,6 +8,8 @@ from omisig.core.matrix import Matrix
 from omisig.errors import InputError
 from omisig.preprocessing.scale import detect_scale
 
+NOISY, NEAR_BLANK = "varies too much in the QC injections", "too close to the blanks"
+
 
 class FeatureFilter(Step):
     """Drop features that are empty, constant or missing in over `max_missing` of the samples."""
@@ -35,8 +37,8 @@ class FeatureFilter(Step):
                 [detect_scale(data.block(one)) != "none" for one in data.block_columns]
             )
             near_blank = (data.background > 0) & (summary.mean < data.background)
-            failures["varies too much in the QC injections"] = np.isinf(data.background)
-            failures["too close to the blanks"] = near_blank & is_raw[data.block_numbers]
+            failures[NOISY] = np.isinf(data.background)
+            failures[NEAR_BLANK] = near_blank & is_raw[data.block_numbers]
         failed = np.zeros(len(summary.mean), bool)
         for reason, failing in failures.items():
             failures[reason], failed = failing & ~failed, failed | failing

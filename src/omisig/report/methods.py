@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from omisig.preprocessing.filters import NEAR_BLANK, NOISY
 from omisig.report.verdict import auc_text
 from omisig.study.results import Results
 
@@ -40,16 +41,26 @@ _MODELS = {
 }
 
 
-def _preparation(summary: dict[str, Any]) -> str:
-    settings = summary["settings"]
+def _filters(results: Results) -> str:
+    settings, reasons = results.summary["settings"], set(results.tables["exclusions"]["reason"])
+    rules = ["were constant", f"were missing in over {settings['max_missing']:.0%} of samples"]
+    if NOISY in reasons:
+        rules.append(f"had a relative SD above {settings['max_qc_variation']:.0%} in the QCs")
+    if NEAR_BLANK in reasons:
+        rules.append(f"averaged under {settings['blank_ratio']:g} times the blanks")
+    return (
+        f"Features that {', '.join(rules[:-1])} or {rules[-1]} were dropped, which left "
+        f"{results.summary['features_used']:,} in the final model."
+    )
+
+
+def _preparation(results: Results) -> str:
+    summary, settings = results.summary, results.summary["settings"]
     scales = "; or ".join(_SCALES[scale] for scale in dict.fromkeys(summary["scale"].split(", ")))
     sentences = ["Drift and batch levels were corrected from pooled QC injections."] * summary[
         "qc_corrected"
     ]
-    sentences.append(
-        f"Features that were constant, missing in over {settings['max_missing']:.0%} of samples, or "
-        f"failed any QC or blank filter were dropped. Values were {scales}."
-    )
+    sentences += [_filters(results), f"Values were {scales}."]
     if used := [
         _NORMALISATIONS.get(name, name)
         for name in dict.fromkeys(summary["normalisation"])
@@ -132,7 +143,7 @@ def methods_paragraph(results: Results) -> str:
         f"We analysed {summary['features']:,} features in {summary['cases']} "
         f"case and {summary['controls']} "
         f"control samples with omisig {summary['versions']['omisig']} (seed {settings['seed']}).",
-        _preparation(summary),
+        _preparation(results),
         _gaps(settings),
         _model(summary),
         _validation(summary),
@@ -168,7 +179,7 @@ def checklist(results: Results) -> list[tuple[str, str, str]]:
     )
     sites = "Each site was left out in turn." if "sites" in results.tables else "Not examined."
     return [
-        ("7", "Preparing the data", _preparation(summary)),
+        ("7", "Preparing the data", _preparation(results)),
         (
             "9a",
             "Candidate predictors",
