@@ -104,6 +104,29 @@ def test_parquet_in_either_orientation_and_as_a_sheet(tmp_path):
     assert as_covariate(cohort.samples.drawn).tolist() == [36526, 36527, 36528, 36529]
 
 
+@pytest.mark.parametrize("layout", ["wide", "long", "no ids"])
+def test_parquet_reads_as_its_csv(tmp_path, layout):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.lognormal(5, 1, (30, 6)), columns=[f"m{n}" for n in range(6)])
+    table = table.mask(rng.random(table.shape) < 0.1)
+    if layout != "no ids":
+        table.insert(0, "sample_id", 100.0 + np.arange(30))
+        table.insert(3, "group", ["ill", "well"] * 15)
+    if layout == "long":
+        table = table.melt(["sample_id", "group"], var_name="metabolite").dropna()
+    elif layout == "wide":
+        table = table.assign(
+            age=rng.integers(40, 80, 30) / 2, m6=np.float32(0.1), m7=range(70, 100)
+        )
+    table.to_parquet(tmp_path / "t.parquet", index=False)
+    text = table.to_csv(index=False).replace(".0,", ",")
+    (tmp_path / "t.csv").write_text(text, encoding="utf-8")
+    found, expected = (read_cohort(tmp_path / name) for name in ("t.parquet", "t.csv"))
+    assert len(found.values) == 30
+    pd.testing.assert_frame_equal(found.values, expected.values, check_exact=True)
+    pd.testing.assert_frame_equal(found.samples, expected.samples)
+
+
 @pytest.mark.parametrize(
     ("column", "message"),
     [

@@ -5,12 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from omisig.cohort import Cohort
 from omisig.errors import InputError, listing
 from omisig.readers.assemble import assemble
-from omisig.readers.cells import EMPTY, count, is_number, terminate
+from omisig.readers.cells import EMPTY, count, is_number
 from omisig.readers.columns import positions_named
 from omisig.readers.grid import Grid
 from omisig.readers.limits import check_grid
@@ -144,9 +143,6 @@ def _value_column(table: Table, request: Request, samples: _Labels, features: _L
 def _widened(values: Grid, places: np.ndarray, n_samples: int, n_features: int) -> Grid:
     """A pair without a row is an empty cell."""
     page = values.page
-    origins = np.full(n_samples * n_features, len(page.cells))
+    origins = np.full(n_samples * n_features, -1)
     origins[places] = values.page_rows * page.width + values.page_columns[0]
-    cells = pa.concat_arrays([page.cells, terminate([""])]).take(origins)
-    widths = np.full(n_samples, n_features)
-    moved = origins.reshape(n_samples, n_features), page.width
-    return Grid.of(replace(page, cells=cells, width=n_features, written_widths=widths, moved=moved))
+    return Grid.of(page.rearranged(origins.reshape(n_samples, n_features)))

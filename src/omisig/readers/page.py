@@ -1,8 +1,9 @@
 """How the cells of a file or worksheet are stored."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -49,22 +50,50 @@ class Page:
     def text(self, positions: np.ndarray) -> pa.Array:
         return stripped(self.cells.take(positions))
 
+    def rearranged(self, origins: np.ndarray) -> "Page":
+        """Rows by columns: where each cell comes from, or -1 for an empty one."""
+        rows, width = origins.shape
+        return replace(
+            self,
+            **self._taken(origins.ravel()),
+            width=width,
+            written_widths=np.full(rows, width),
+            moved=(origins, self.width),
+        )
+
+    def _taken(self, origins: np.ndarray) -> dict[str, Any]:
+        return {"cells": self.cells.take(pa.array(origins, mask=origins < 0)).fill_null("\n")}
+
 
 @dataclass(frozen=True, eq=False)
 class NumberPage(Page):
-    """A matrix from a binary file. Its numbers become text only when they are shown."""
+    """A page from a binary file. Its numbers become text only when they are shown.
 
-    values: np.ndarray = field(kw_only=True)
+    In `cells` they are empty. A page of nothing but numbers has no `cells`.
+    """
+
+    numbers: np.ndarray = field(kw_only=True)  # for each cell, and NaN for the others
 
     @cached_property
     def classified(self) -> tuple[np.ndarray, np.ndarray]:
-        kinds = np.full(self.values.shape, NUMBER, np.uint8)
-        kinds[np.isnan(self.values)], kinds[np.isinf(self.values)] = EMPTY, INFINITE
-        return kinds, self.values
+        shape = len(self.written_widths), self.width
+        numbers = self.numbers.reshape(shape)
+        if len(self.cells):
+            kinds, values = super().classified
+            np.copyto(values, numbers, where=np.isfinite(numbers))
+        else:
+            kinds, values = np.full(shape, EMPTY, np.uint8), numbers
+        kinds[np.isfinite(numbers)], kinds[np.isinf(numbers)] = NUMBER, INFINITE
+        return kinds, values
 
     def text(self, positions: np.ndarray) -> pa.Array:
-        numbers = pa.array(self.values.flat[positions], from_pandas=True)
-        return pc.cast(numbers, pa.string()).fill_null("")
+        numbers = pa.array(self.numbers.flat[positions], from_pandas=True)
+        others = super().text(positions) if len(self.cells) else ""
+        return pc.coalesce(pc.cast(numbers, pa.string()), others)
+
+    def _taken(self, origins: np.ndarray) -> dict[str, Any]:
+        numbers = np.where(origins < 0, np.nan, self.numbers.flat[origins])
+        return super()._taken(origins) | {"numbers": numbers}
 
 
 def page_of_rows(name: str, rows: Sequence[Sequence[str]]) -> Page:
@@ -76,4 +105,4 @@ def page_of_rows(name: str, rows: Sequence[Sequence[str]]) -> Page:
 
 def page_of_numbers(name: str, values: np.ndarray) -> Page:
     rows, width = values.shape
-    return NumberPage(name, terminate([]), width, np.full(rows, width), values=values)
+    return NumberPage(name, terminate([]), width, np.full(rows, width), numbers=values)

@@ -10,7 +10,7 @@ from omisig.errors import InputError, listing
 from omisig.readers.cells import terminate
 from omisig.readers.damage import reporting_damage
 from omisig.readers.limits import ALWAYS_UNPACKED_BYTES, check_grid, check_unpacked
-from omisig.readers.page import Page
+from omisig.readers.page import NumberPage, Page
 
 PARQUET = b"PAR1\x15"  # with the first byte of a page, since PAR1 is also a gene
 _CELLS_AT_ONCE = 8_000_000
@@ -24,22 +24,28 @@ def parquet_page(name: str, content: bytes) -> Page:
         schema = file.schema_arrow
         if unfit := [c.name for c in schema if c.type.num_fields or "binary" in str(c.type)]:
             raise InputError(f"{name}: {listing(unfit)} hold lists or bytes. Leave them out.")
-        order, header = _index_first(schema)
-        parts, size = [terminate(header)], 0
+        (order, header), kinds = _index_first(schema), schema.types
+        width, is_double = len(header), np.array([kinds[c] == pa.float64() for c in order])
+        doubles, others = order[is_double].tolist(), order[~is_double].tolist()
+        texts, numbers, size = [terminate(header)], [np.full((1, width), np.nan)], 0
         for batch in file.iter_batches(_rows_at_once(name, len(content), file.metadata)):
-            parts.append(_as_cells(batch.select(order)))
-            size += parts[-1].nbytes
+            texts.append(_as_cells(batch.select(others), is_double))
+            numbers.append(np.full((len(batch), width), np.nan))
+            if doubles:
+                numbers[-1][:, is_double] = batch.select(doubles).to_tensor(null_to_nan=True)
+            size += texts[-1].nbytes + 8 * len(doubles) * len(batch)
             check_unpacked(name, len(content), size)
-        cells = pa.concat_arrays(parts)
+        cells = pa.concat_arrays(texts)
         cells.validate(full=True)
-        return Page(name, cells, len(header), np.full(len(cells) // len(header), len(header)))
+        widths = np.full(len(cells) // width, width)
+        return NumberPage(name, cells, width, widths, numbers=np.vstack(numbers))
 
 
-def _index_first(schema: pa.Schema) -> tuple[list[int], list[str]]:
+def _index_first(schema: pa.Schema) -> tuple[np.ndarray, list[str]]:
     """pandas stores its index last, under a made-up name if it has none."""
     index = (schema.pandas_metadata or {}).get("index_columns", [])
     names = schema.names
-    order = sorted(range(len(names)), key=lambda column: names[column] not in index)
+    order = np.argsort([name not in index for name in names], kind="stable")
     return order, ["" if names[c].startswith("__index_level_") else names[c] for c in order]
 
 
@@ -58,13 +64,15 @@ def _rows_at_once(name: str, packed: int, metadata: "pa.parquet.FileMetaData") -
     return max(1, min(_CELLS_AT_ONCE // metadata.num_columns, by_text))
 
 
-def _as_cells(batch: pa.RecordBatch) -> pa.Array:
-    runs = []
+def _as_cells(batch: pa.RecordBatch, is_double: np.ndarray) -> pa.Array:
+    """`batch` holds the columns that are not doubles. The cells of those that are stay empty."""
+    runs = [pa.array([""])]
     for kind, columns in groupby(batch.columns, lambda column: column.type):
         run = pa.chunked_array(columns)
         if pa.types.is_timestamp(kind):
             run = pc.cast(run, pa.timestamp("s"), safe=False)
         runs += pc.cast(run, pa.string()).chunks
     by_column = pc.binary_join_element_wise(pa.concat_arrays(runs).fill_null(""), "\n", "")
-    positions = np.arange(len(by_column)).reshape(batch.num_columns, batch.num_rows)
-    return by_column.take(positions.T.ravel())
+    positions = np.zeros((batch.num_rows, len(is_double)), np.int32)
+    positions[:, ~is_double] = np.arange(1, len(by_column)).reshape(batch.shape[::-1]).T
+    return by_column.take(positions.ravel())
