@@ -27,7 +27,7 @@ def margins(members, X):
     return members.margins(X, np.ones((len(X), 1), bool))[:, 0]
 
 
-@pytest.mark.parametrize(("rows", "decimals"), [(38, 3), (64, 0), (65, 0), (200, 1)])
+@pytest.mark.parametrize(("rows", "decimals"), [(38, 3), (64, 0), (65, 0), (128, 3), (200, 1)])
 def test_forest_agrees_with_scikit_learns(rows, decimals):
     X, y = problem(rows, rows, 9, decimals)
     new = problem(1, 200, 9, decimals)[0]

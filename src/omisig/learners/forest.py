@@ -159,6 +159,20 @@ def _grow(
                         for at in range(stop - start):
                             places[at] = _trailing_zeros(word)
                             word &= word - _ONE
+                    elif size <= 128:
+                        word = upper = np.uint64(0)
+                        for at in range(start, stop):
+                            spot = np.uint64(rank[candidate, rows[at]])
+                            word |= (_ONE - (spot >> _SIX)) << (spot & _BIT_IN_WORD)
+                            upper |= (spot >> _SIX) << (spot & _BIT_IN_WORD)
+                        for at in range(stop - start):
+                            places[at] = (
+                                _trailing_zeros(word)
+                                if word
+                                else np.uint64(64) + _trailing_zeros(upper)
+                            )
+                            upper &= upper - np.uint64(word == 0)
+                            word &= word - _ONE
                     else:
                         count = np.uint64(0)
                         for at in range(start, stop):
