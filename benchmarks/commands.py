@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -114,18 +115,22 @@ def wide():
     )
 
 
+def _evaluate(X, y, model, permutations, jobs):
+    omisig.evaluate(X, y, model, permutations=permutations, repeats=1, jobs=jobs)
+
+
 def cores():
     rows = []
     for shape, permutations in ((21, 97, 228), 50), ((100, 400, 1000), 3):
         X, y = simulated(3, *shape)
         for model in ("consensus", "efsf"):
-
-            def run(jobs, X=X, y=y, model=model, permutations=permutations):
-                omisig.evaluate(X, y, model, permutations=permutations, repeats=1, jobs=jobs)
-
-            one, two = (min(timed(run, jobs)[0] for _ in range(2)) for jobs in (1, 2))
-            row = {"Table": f"{len(y)} x {shape[2]:,}", "Model": model}
-            rows.append(row | {"One core, s": one, "Two, s": two, "Ratio": one / two})
+            run = partial(_evaluate, X, y, model, permutations)
+            apart = partial(Parallel(2), [delayed(run)(1)] * 2)
+            calls = partial(run, 1), partial(run, 2), apart
+            # In turns, because the machine's speed drifts.
+            one, two, both = np.median([[timed(call)[0] for call in calls] for _ in range(7)], 0)
+            row = {"Table": f"{len(y)} x {shape[2]:,}", "Model": model, "One core, s": one}
+            rows.append(row | {"Two, s": two, "Ratio": one / two, "Ceiling": 2 * one / both})
     print_table(rows)
 
 
