@@ -17,30 +17,39 @@ from omisig.biology.identifiers import identify
 from omisig.biology.markers import signature_of
 from omisig.biology.sets import annotated_sets, matched_sets, read_gmt
 
+# Cases, controls and the markers' shift.
+DESIGNS = (
+    *((21, 97, effect) for effect in (0, 0.6, 0.95)),
+    *((10, 10, effect) for effect in (0, 1.2)),
+    (60, 60, 0.7),
+    (400, 400, 0.6),
+)
 
-def cover(seed, effect):
-    X, y = simulated(seed, 21 + 1500, 97 + 1500, effect=effect)
-    ours = np.r_[:97, 1597:1618]
+
+def cover(seed, cases, controls, effect):
+    X, y = simulated(seed, cases + 1500, controls + 1500, effect=effect)
+    ours = np.r_[np.flatnonzero(~y)[:controls], np.flatnonzero(y)[:cases]]
     result = omisig.evaluate(X.iloc[ours], y[ours], permutations=0, random_state=seed, jobs=1)
     model = omisig.SignatureClassifier(random_state=seed).fit(X.iloc[ours], y[ours])
     new, truth = X.drop(X.index[ours]), np.delete(y, ours)
     probability = model.predict_proba(new)[:, 1]
-    weights = np.where(truth, 21, 97)
+    weights = np.where(truth, cases, controls)
     gap = np.average(probability - truth, weights=weights)
     return roc_auc_score(truth, probability), result.auc, *result.auc_interval, gap
 
 
 def coverage(n_cohorts):
     rows = []
-    for number, effect in enumerate((0, 0.6, 0.95)):
+    for number, design in enumerate(DESIGNS):
         seeds = range(10_000 + 1000 * number, 10_000 + 1000 * number + n_cohorts)
-        found = Parallel(-1)(delayed(cover)(seed, effect) for seed in seeds)
+        found = Parallel(-1)(delayed(cover)(seed, *design) for seed in seeds)
         true, estimate, low, high, gap = np.transpose(found)
         errors = np.sort(estimate - true)
         inside = int(np.ceil(0.95 * n_cohorts))
         narrowest = (errors[inside - 1 :] - errors[: n_cohorts - inside + 1]).min()
         rows.append(
             {
+                "Cases / controls": "{} / {}".format(*design),
                 "True AUC": true.mean(),
                 "Estimate": estimate.mean(),
                 "Coverage": np.mean((low <= true) & (true <= high)),

@@ -132,6 +132,15 @@ def test_auc_variance_and_interval_agree_with_simulation(shift):
     assert 0.93 < np.mean((low <= aucs.mean()) & (aucs.mean() <= high)) < 0.985
 
 
+@pytest.mark.parametrize("size", [100, 1000, 30_000])
+@pytest.mark.parametrize("true", [0.6, 0.8, 0.95])
+def test_the_interval_covers_where_more_subjects_no_longer_help(size, true):
+    error = np.sqrt(intervals.auc_variance(true, size, size))
+    aucs = np.random.default_rng(0).normal(true, error, 300).clip(0, 1)
+    low, high = np.transpose([intervals.cross_validated_interval(auc, size, size) for auc in aucs])
+    assert np.mean((low <= true) & (true <= high)) > 0.92
+
+
 def test_a_perfect_auc_still_has_an_interval():
     low, high = intervals.cross_validated_interval(1.0, 10, 10)
     assert 0.6 < low < 0.95

@@ -11,9 +11,6 @@ from scipy.optimize import brentq
 from scipy.special import ndtr, ndtri, owens_t
 
 Z_95 = float(ndtri(0.975))
-# The final model has seen more subjects than the folds' models, and separates the groups a little
-# further. This factor and the inflation below were set so that simulated misses fall on both sides.
-_FINAL_MODELS_EDGE = 1.08
 
 
 def auc_variance(auc: float, n_cases: int, n_controls: int) -> float:
@@ -32,7 +29,10 @@ def independent_interval(auc: float, n_cases: int, n_controls: int) -> tuple[flo
 def cross_validated_interval(auc: float, n_cases: int, n_controls: int) -> tuple[float, float]:
     """For the model fitted to all subjects, from its cross-validated AUC."""
     ends = _invert(auc, lambda true: auc_variance(true, n_cases, n_controls) * inflation(true))
-    low, high = ndtr(ndtri(ends) * _FINAL_MODELS_EDGE)
+    # The final model has seen more subjects than the folds' models, and separates the groups a
+    # little further. That edge fades as the cohort grows, and must not outlast the standard error.
+    edge = 1 + np.sqrt(1 / n_cases + 1 / n_controls) / 3
+    low, high = ndtr(ndtri(ends) * edge)
     return min(float(low), auc), max(float(high), auc)
 
 
