@@ -79,10 +79,11 @@ def test_figures_agree_with_scikit_learn():
 
 
 @pytest.mark.parametrize("adjust_on", ["all", "controls"])
-def test_a_permutation_equals_refitting_everything_from_the_raw_table(adjust_on):
+@pytest.mark.parametrize("model", ["efsf", "consensus"])
+def test_a_permutation_equals_refitting_everything_from_the_raw_table(adjust_on, model):
     cohort, X, y = two_groups(effect=2)
     X = X.assign(days=cohort.samples["storage_days"])
-    options = {"model": "efsf", "adjust": ["days"], "adjust_on": adjust_on, **SMALL}
+    options = {"model": model, "adjust": ["days"], "adjust_on": adjust_on, **SMALL}
     result = omisig.evaluate(X, y, permutations=3, repeats=1, folds=3, **options)
     candidate = Candidate(partial(build, Recipe(**options)))
     log_odds = covariate_log_odds(to_matrix(X, ["days"]), y)

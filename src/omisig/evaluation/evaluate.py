@@ -56,6 +56,7 @@ def assess(
     if n_permutations:
         observed = float(fold_aucs(plan, outcome.scores)[0].mean())
         test = permutation_test(data, plan, candidate, observed, n_permutations, runner)
+        data.forget()  # The prepared folds are dozens of copies of the table.
     case_share = float(np.average(plan.is_case, weights=plan.weights))
     members = outcome.member_margins
     return Evaluation(

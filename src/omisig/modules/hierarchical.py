@@ -92,7 +92,7 @@ def _chain(correlations: Floats, rule: int, parents: Integers, heights: Floats) 
                 merged = one + share * (two - one)
             correlations[kept, other] = correlations[other, kept] = merged
         length -= 2
-        if not length:
+        if length < 1:
             chain[0], length = 0, 1
 
 
