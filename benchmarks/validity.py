@@ -1,6 +1,6 @@
 """Do the interval, the p-value, the stable markers and the pathway tests keep their promises?
 
-Usage: validity.py [coverage | null | pathways] [cohorts]
+Usage: validity.py [coverage | gain | null | pathways] [cohorts]
 """
 
 import sys
@@ -16,6 +16,7 @@ from omisig.biology.enrichment import enrich
 from omisig.biology.identifiers import identify
 from omisig.biology.markers import signature_of
 from omisig.biology.sets import annotated_sets, matched_sets, read_gmt
+from omisig.evaluation.bootstrap import paired_gain
 
 # Cases, controls and the markers' shift.
 DESIGNS = (
@@ -26,13 +27,18 @@ DESIGNS = (
 )
 
 
-def cover(seed, cases, controls, effect):
+def evaluated(seed, cases, controls, effect, **options):
+    """A cohort's evaluation, and its final model's probabilities for new subjects, with labels."""
     X, y = simulated(seed, cases + 1500, controls + 1500, effect=effect)
     ours = np.r_[np.flatnonzero(~y)[:controls], np.flatnonzero(y)[:cases]]
-    result = omisig.evaluate(X.iloc[ours], y[ours], permutations=0, random_state=seed, jobs=1)
-    model = omisig.SignatureClassifier(random_state=seed).fit(X.iloc[ours], y[ours])
-    new, truth = X.drop(X.index[ours]), np.delete(y, ours)
-    probability = model.predict_proba(new)[:, 1]
+    options["random_state"] = seed
+    result = omisig.evaluate(X.iloc[ours], y[ours], permutations=0, jobs=1, **options)
+    model = omisig.SignatureClassifier(**options).fit(X.iloc[ours], y[ours])
+    return result, np.delete(y, ours), model.predict_proba(X.drop(X.index[ours]))[:, 1]
+
+
+def cover(seed, cases, controls, effect):
+    result, truth, probability = evaluated(seed, cases, controls, effect)
     weights = np.where(truth, cases, controls)
     gap = np.average(probability - truth, weights=weights)
     return roc_auc_score(truth, probability), result.auc, *result.auc_interval, gap
@@ -59,6 +65,25 @@ def coverage(n_cohorts):
                 "Mean probability less share of cases": gap.mean(),
             }
         )
+    print_table(rows)
+
+
+def cover_gain(seed, design):
+    models = {}, {"model": "efsf"}, {"model": "panel", "keep": 1}
+    (ours, *new), *others = (evaluated(seed, *design, **options) for options in models)
+    covered = []
+    for theirs, *their_new in others:
+        _, low, high = paired_gain(ours.plan, ours.scores, theirs.scores)
+        covered.append(low <= roc_auc_score(*new) - roc_auc_score(*their_new) <= high)
+    return covered
+
+
+def gain(n_cohorts):
+    rows = []
+    for number, design in enumerate(DESIGNS[:3]):
+        seeds = range(20_000 + 1000 * number, 20_000 + 1000 * number + n_cohorts)
+        efsf, single = np.mean(Parallel(-1)(delayed(cover_gain)(one, design) for one in seeds), 0)
+        rows.append({"Shift, SD": design[2], "Over efsf": efsf, "Over the best marker": single})
     print_table(rows)
 
 
@@ -112,5 +137,5 @@ def pathways(n_shuffles):
 
 if __name__ == "__main__":
     size = int(sys.argv[2]) if len(sys.argv) > 2 else 200
-    for name in sys.argv[1:2] or ("coverage", "null", "pathways"):
+    for name in sys.argv[1:2] or ("coverage", "gain", "null", "pathways"):
         globals()[name](size)

@@ -14,6 +14,7 @@ from sklearn import metrics
 from omisig import SignatureClassifier, evaluate, load_model
 from omisig.core.auc import roc_auc
 from omisig.evaluation import usefulness
+from omisig.evaluation.bootstrap import paired_gain
 from omisig.evaluation.folds import Plan
 from omisig.evaluation.intervals import proportion_interval
 from omisig.evaluation.permutation import permuted_labels
@@ -29,6 +30,19 @@ def test_the_interval_covers_the_final_models_true_auc(effect):
         scores = SignatureClassifier(random_state=0).fit(X.iloc[ours], y[ours]).decision_function(X)
         covered.append(low <= roc_auc(np.delete(y, ours), np.delete(scores, ours)) <= high)
     assert sum(covered) >= 22
+
+
+def test_the_gain_of_one_null_model_over_another_is_within_its_interval():
+    covered = []
+    for seed in range(60):
+        _, X, y = two_groups(seed, 21, 97, 60, effect=0)
+        one, other = (
+            evaluate(X, y, permutations=0, repeats=2, jobs=1, **options)
+            for options in ({"model": "plsda"}, {"model": "panel", "keep": 1})
+        )
+        _, low, high = paired_gain(one.plan, one.scores, other.scores)
+        covered.append(low <= 0 <= high)
+    assert sum(covered) >= 55
 
 
 def test_null_p_values_are_uniform_under_an_adjusted_confounder():

@@ -69,5 +69,6 @@ def paired_gain(plan: Plan, scores: Floats, baseline: Floats) -> tuple[float, fl
     ours, theirs = (float(np.nanmean(fold_aucs(plan, one))) for one in (scores, baseline))
     counts = bootstrap_counts(plan)
     differences = pooled_aucs(plan, scores, counts) - pooled_aucs(plan, baseline, counts)
-    margin = Z_95 * float(np.nanstd(differences)) * inflation(min(ours, theirs)) ** 0.5
+    # The bootstrap holds both fits fixed, and their luck does not cancel as that of subjects does.
+    margin = Z_95 * float(np.nanstd(differences)) * (2 * inflation(min(ours, theirs))) ** 0.5
     return ours - theirs, ours - theirs - margin, ours - theirs + margin
