@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, stats
 
-from omisig.core.arrays import Floats, Integers, Mask
+from omisig.core.arrays import Floats, Integers, Mask, fill_gaps
 from omisig.core.matrix import Matrix
 from omisig.core.regression import Design, least_squares
 from omisig.core.splits import BOTH, CASE, CONTROL, subject_codes, subject_kinds
@@ -29,7 +29,7 @@ class Contrast:
     def rows(self, values: Floats) -> Floats:
         """Means over a subject's observed cells."""
         observed = ~np.isnan(values)
-        filled = np.where(observed, values, 0.0)
+        filled = fill_gaps(values)
 
         def mean(weights: sparse.csr_array) -> Floats:
             with np.errstate(invalid="ignore"):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omisig.core.arrays import Floats, summarise
+from omisig.core.arrays import Floats, fill_gaps, summarise
 from omisig.errors import InputError
 
 _CELLS_AT_ONCE = 1 << 22
@@ -72,7 +72,7 @@ class LeastSquares(NamedTuple):
 def least_squares(terms: Floats, values: Floats) -> LeastSquares:
     n_samples, n_terms = terms.shape
     observed = ~np.isnan(values)
-    moments = np.column_stack([terms.T @ np.where(observed, values, 0.0), np.eye(n_terms)[-1]])
+    moments = np.column_stack([terms.T @ fill_gaps(values), np.eye(n_terms)[-1]])
     # The indicators of a category are collinear. This picks the smallest of the equal solutions.
     damping = 1e-10 * n_samples * np.eye(n_terms)
     solved = np.linalg.solve(terms.T @ terms + damping, moments)

@@ -159,7 +159,7 @@ def _grow(
                         for at in range(stop - start):
                             places[at] = _trailing_zeros(word)
                             word &= word - _ONE
-                    elif size <= 128:
+                    elif size <= 128:  # Two words still stay in registers.
                         word = upper = np.uint64(0)
                         for at in range(start, stop):
                             spot = np.uint64(rank[candidate, rows[at]])

@@ -40,6 +40,7 @@ class HierarchicalModules(Clusters):
             _chain(unit @ unit.T, _RULES.index(linkage), parents, heights)
             roots = np.argsort(heights, kind="stable")[:n_modules]
             parents[roots] = roots
+            # Pointer jumping, because `_components` would be a large part of a small table's time.
             for _ in range(n_features.bit_length()):
                 parents = parents[parents]
             return parents

@@ -20,7 +20,7 @@ class HalfMinImputer(MeanImputer):
         self.log_base = log_base
 
     def learn(self, data: Matrix, is_case: Mask) -> None:
-        minimum = np.fmin.reduce(data.values)
+        minimum = np.fmin.reduce(data.values)  # One pass, where the whole summary takes two.
         minimum[np.isnan(minimum)] = 0
         if self.log_base is None:
             # Half of a negative minimum would lie above it.

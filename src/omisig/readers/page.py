@@ -78,12 +78,13 @@ class NumberPage(Page):
     def classified(self) -> tuple[np.ndarray, np.ndarray]:
         shape = len(self.written_widths), self.width
         numbers = self.numbers.reshape(shape)
+        is_finite = np.isfinite(numbers)
         if len(self.cells):
             kinds, values = super().classified
-            np.copyto(values, numbers, where=np.isfinite(numbers))
+            np.copyto(values, numbers, where=is_finite)
         else:
             kinds, values = np.full(shape, EMPTY, np.uint8), numbers
-        kinds[np.isfinite(numbers)], kinds[np.isinf(numbers)] = NUMBER, INFINITE
+        kinds[is_finite], kinds[np.isinf(numbers)] = NUMBER, INFINITE
         return kinds, values
 
     def text(self, positions: np.ndarray) -> pa.Array:

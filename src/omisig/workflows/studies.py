@@ -13,11 +13,7 @@ from omisig.study.analysis import analyse
 from omisig.study.archive import read_results
 from omisig.study.contrasts import contrast_columns, contrast_folder, side_by_side, single_studies
 from omisig.study.data import select
-from omisig.study.folder import (
-    UNFINISHED,
-    staged,
-    write_results,
-)
+from omisig.study.folder import UNFINISHED, staged, write_results
 from omisig.study.inputs import Inputs, combine, read_tables
 from omisig.study.results import Results
 from omisig.study.study_file import as_toml, read_settings
