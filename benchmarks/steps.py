@@ -50,7 +50,7 @@ class Problem:
         self.rng = np.random.default_rng(0)
         self.hidden = self.rng.random(self.X.shape) < 0.05
         self.gapped = np.where(self.hidden, np.nan, self.X)
-        self.members = undersample(self.y, np.ones(self.n, bool), 30, False, self.rng)
+        self.members = undersample(self.y, np.ones(self.n), 30, False, self.rng)
         self.top = top_features(score_features("t", Matrix(self.X), self.y, self.members, 0), 15)
 
     def error(self, filled):
@@ -182,7 +182,7 @@ def stability(d):
         return (model.set_params(alpha=one / len(y)).fit(X, y).coef_ for one in penalties)
 
     def ours():
-        return logistic_paths(d.X, d.y, halves, PATH, 0.0, TOLERANCE)[0, :, :-1].sum()
+        return logistic_paths(d.X, d.y, np.ones(d.n), halves, PATH, 0.0, TOLERANCE)[0, :, :-1].sum()
 
     peers = {"liblinear": partial(paths, liblinear), "skglm": partial(paths, by_skglm)}
     return lambda count: count / len(halves) / len(PATH), ours, peers

@@ -7,6 +7,8 @@ import pandas as pd
 
 from omisig import simulate_cohort
 from omisig.cli.commands import main
+from omisig.core.confounders import Confounders
+from omisig.core.matrix import Matrix
 
 
 def two_groups(seed=0, cases=15, controls=30, features=40, **options):
@@ -49,3 +51,9 @@ def read_results(folder):
     paths = [*folder.glob("*.csv"), *folder.glob("tables/*.csv")]
     summary = json.loads((folder / "summary.json").read_text(encoding="utf-8"))
     return summary, {path.stem: pd.read_csv(path) for path in paths}
+
+
+def blank(y, subjects=None, strata=None, **covariates):
+    """A matrix that holds only the design."""
+    confounders = Confounders({} if strata is None else {"batch": strata}, covariates)
+    return Matrix(np.empty((len(y), 0)), subjects=subjects, confounders=confounders)

@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from cohorts import omisig, two_groups, write_study
+from cohorts import blank, omisig, two_groups, write_study
 from sklearn.metrics import roc_auc_score
 
 from omisig.core.inputs import to_matrix
@@ -20,7 +20,7 @@ SMALL = ["--folds", 3, "--repeats", 1, "--n-members", 4, "--n-trees", 10]
 
 def test_a_cell_scores_as_it_does_alone_and_shared_steps_are_fitted_once(monkeypatch):
     _, X, y = two_groups(missing=0.05)
-    data, plan = to_matrix(X), plan_folds(y, None, Validation(folds=3, repeats=1))
+    data, plan = to_matrix(X), plan_folds(blank(y), y, Validation(folds=3, repeats=1))
     cells = cross(
         vote=["majority", "weighted"],
         member=["forest", "svm"],
@@ -39,7 +39,7 @@ def test_a_cell_scores_as_it_does_alone_and_shared_steps_are_fitted_once(monkeyp
 
 def test_the_correction_agrees_with_a_literal_bootstrap():
     rng, y = np.random.default_rng(0), np.arange(40) < 15
-    plan = plan_folds(y, None, Validation(repeats=1, folds=3))
+    plan = plan_folds(blank(y), y, Validation(repeats=1, folds=3))
     scores = [rng.normal(size=(1, 40)) + 0.5 * y for _ in range(3)]
     left_out = []
     for counts in bootstrap_counts(plan):
@@ -51,7 +51,7 @@ def test_the_correction_agrees_with_a_literal_bootstrap():
 
 def test_the_corrected_winner_of_noise_is_at_chance():
     rng, y = np.random.default_rng(0), np.arange(118) < 21
-    plan = plan_folds(y, None, Validation(repeats=1))
+    plan = plan_folds(blank(y), y, Validation(repeats=1))
     winners = [correct_for_choice(plan, list(rng.normal(size=(48, 1, 118)))) for _ in range(20)]
     assert np.mean([winner.auc for winner in winners]) > 0.62
     assert np.mean([winner.corrected_auc for winner in winners]) == pytest.approx(0.5, abs=0.04)

@@ -80,7 +80,7 @@ def test_svm_agrees_with_liblinear(rows, features, cost):
 @pytest.mark.parametrize("replace", [True, False])
 def test_undersamples_hold_the_minority_and_as_many_others(minority, replace):
     y = (np.arange(30) < 9) == minority
-    draws = undersample(y, np.ones(30, bool), 30, replace, np.random.default_rng(0))
+    draws = undersample(y, np.ones(30), 30, replace, np.random.default_rng(0))
     assert (draws[:, :9] == np.arange(9)).all()
     assert (draws[:, 9:] >= 9).all()
     assert draws.shape == (30, 18)

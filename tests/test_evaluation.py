@@ -1,8 +1,9 @@
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pytest
-from cohorts import two_groups
+from cohorts import blank, two_groups
 from sklearn import metrics
 
 import omisig
@@ -10,8 +11,8 @@ from omisig.core.auc import roc_auc
 from omisig.core.inputs import to_matrix
 from omisig.evaluation import intervals
 from omisig.evaluation.cross_validation import Candidate, cross_validate
-from omisig.evaluation.folds import Plan, plan_folds
-from omisig.evaluation.metrics import fold_aucs
+from omisig.evaluation.folds import plan_folds
+from omisig.evaluation.metrics import repeat_aucs
 from omisig.evaluation.permutation import covariate_log_odds, permuted_labels
 from omisig.evaluation.runner import Runner
 from omisig.recipes import build
@@ -39,7 +40,7 @@ def random_design(seed):
 @pytest.mark.parametrize("seed", range(20))
 def test_folds_keep_subjects_whole_and_hold_both_groups(seed):
     y, subjects, strata = random_design(seed)
-    plan = plan_folds(y, subjects, Validation(seed=seed, repeats=2), strata)
+    plan = plan_folds(blank(y, subjects, strata), y, Validation(seed=seed, repeats=2))
     assert plan.n_folds == min(10, len(set(subjects[y])))
     for fold in plan.folds:
         assert not set(subjects[fold.train]) & set(subjects[fold.test])
@@ -50,7 +51,7 @@ def test_folds_keep_subjects_whole_and_hold_both_groups(seed):
 @pytest.mark.parametrize("seed", range(10))
 def test_permutations_move_whole_subjects_within_folds_and_strata(seed):
     y, subjects, strata = random_design(seed)
-    plan = plan_folds(y, subjects, Validation(folds=3), strata)
+    plan = plan_folds(blank(y, subjects, strata), y, Validation(folds=3))
     permuted = permuted_labels(plan, seed)
 
     def case_shares(labels, rows):
@@ -78,22 +79,20 @@ def test_figures_agree_with_scikit_learn():
     assert result.permutation_p is None
 
 
-@pytest.mark.parametrize("adjust_on", ["all", "controls"])
+@pytest.mark.parametrize("adjust_on", ["groups", "all", "controls"])
 @pytest.mark.parametrize("model", ["efsf", "consensus"])
 def test_a_permutation_equals_refitting_everything_from_the_raw_table(adjust_on, model):
-    cohort, X, y = two_groups(effect=2)
+    cohort, X, y = two_groups(effect=2, features=60)
     X = X.assign(days=cohort.samples["storage_days"])
     options = {"model": model, "adjust": ["days"], "adjust_on": adjust_on, **SMALL}
-    result = omisig.evaluate(X, y, permutations=3, repeats=1, folds=3, **options)
+    result = omisig.evaluate(X, y, permutations=9, repeats=1, folds=3, **options)
     candidate = Candidate(partial(build, Recipe(**options)))
     log_odds = covariate_log_odds(to_matrix(X, ["days"]), y)
     for number, found in enumerate(result.permutation.null):
-        plan = Plan(
-            permuted_labels(result.plan, number, log_odds), None, None, result.plan.assignment, 0
-        )
+        plan = replace(result.plan, is_case=permuted_labels(result.plan, number, log_odds))
         (outcome,) = cross_validate(to_matrix(X, ["days"]), plan, [candidate], Runner(1))
-        assert found == pytest.approx(fold_aucs(plan, outcome.scores).mean())
-    assert result.permutation_p == 1 / 4
+        assert found == pytest.approx(repeat_aucs(plan, outcome.scores)[0])
+    assert result.permutation_p == 1 / 10
 
 
 def test_a_null_result_stops_the_permutations_early():
@@ -128,21 +127,33 @@ def test_tiny_groups_are_refused():
 def test_auc_variance_and_interval_agree_with_simulation(shift):
     rng, y = np.random.default_rng(0), np.arange(60) < 15
     aucs = np.array([roc_auc(y, rng.normal(size=60) + shift * y) for _ in range(3000)])
-    assert intervals.auc_variance(aucs.mean(), 15, 45) == pytest.approx(aucs.var(), rel=0.1)
-    low, high = np.transpose([intervals.independent_interval(auc, 15, 45) for auc in aucs[:500]])
+    assert intervals.auc_variance(aucs.mean(), intervals.Sizes.of_groups(15, 45)) == pytest.approx(
+        aucs.var(), rel=0.1
+    )
+    low, high = np.transpose(
+        [
+            intervals.independent_interval(auc, intervals.Sizes.of_groups(15, 45))
+            for auc in aucs[:500]
+        ]
+    )
     assert 0.93 < np.mean((low <= aucs.mean()) & (aucs.mean() <= high)) < 0.985
 
 
 @pytest.mark.parametrize("size", [100, 1000, 30_000])
 @pytest.mark.parametrize("true", [0.6, 0.8, 0.95])
 def test_the_interval_covers_where_more_subjects_no_longer_help(size, true):
-    error = np.sqrt(intervals.auc_variance(true, size, size))
+    error = np.sqrt(intervals.auc_variance(true, intervals.Sizes.of_groups(size, size)))
     aucs = np.random.default_rng(0).normal(true, error, 300).clip(0, 1)
-    low, high = np.transpose([intervals.cross_validated_interval(auc, size, size) for auc in aucs])
+    low, high = np.transpose(
+        [
+            intervals.cross_validated_interval(auc, intervals.Sizes.of_groups(size, size))
+            for auc in aucs
+        ]
+    )
     assert np.mean((low <= true) & (true <= high)) > 0.92
 
 
 def test_a_perfect_auc_still_has_an_interval():
-    low, high = intervals.cross_validated_interval(1.0, 10, 10)
+    low, high = intervals.cross_validated_interval(1.0, intervals.Sizes.of_groups(10, 10))
     assert 0.6 < low < 0.95
     assert high == 1

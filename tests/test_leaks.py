@@ -5,10 +5,11 @@ from typing import get_args
 
 import numpy as np
 import pytest
-from cohorts import two_groups
+from cohorts import blank, two_groups
 
 import omisig
 from omisig import model_file
+from omisig.core.confounders import Confounders
 from omisig.core.inputs import to_matrix
 from omisig.core.matrix import Matrix
 from omisig.evaluation.cross_validation import Candidate, _score_fold, fit_in_fold
@@ -35,7 +36,8 @@ COMMON = {"adjust": ["storage_days", "site"], "n_members": 5, "n_trees": 20}
 
 
 def table(seed=0):
-    cohort, X, y = two_groups(seed, missing=0.1)
+    cohort, X, y = two_groups(seed, features=56, missing=0.1)
+    X.loc[y] *= 1.5
     X = X.mask(np.random.default_rng(seed).random(X.shape) < 0.03, 0.0)
     return X.assign(storage_days=cohort.samples["storage_days"], site=list("abc") * 15), y
 
@@ -50,7 +52,7 @@ def everything_fitted(pipeline):
 def test_held_out_values_and_labels_change_nothing_fitted(options):
     X, y = table()
     data = to_matrix(X, COMMON["adjust"])
-    fold = plan_folds(y, None, Validation(folds=3)).folds[0]
+    fold = plan_folds(blank(y), y, Validation(folds=3)).folds[0]
     candidates = [Candidate(partial(build, Recipe(**options, **COMMON)), detailed=True)]
 
     def tampered(rows):
@@ -58,7 +60,11 @@ def test_held_out_values_and_labels_change_nothing_fitted(options):
         covariates = {name: column.copy() for name, column in data.covariates.items()}
         values[rows], labels[rows] = -7 * values[rows, ::-1], ~y[rows]
         covariates["storage_days"][rows], covariates["site"][rows] = 1e4, "z"
-        return Matrix(values, covariates), labels, fold, candidates
+        batches = {
+            "batch": np.where(np.isin(np.arange(45), rows), 7, np.arange(45) % 7 < 2 + 3 * y)
+        }
+        confounders = Confounders(batches, covariates)
+        return Matrix(values, covariates, confounders=confounders), labels, fold, candidates
 
     def fitted(rows):
         return everything_fitted(next(fit_in_fold(*tampered(rows)))[0])

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from cohorts import two_groups
+from cohorts import blank, two_groups
 from scipy.optimize import minimize
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.kernel_ridge import KernelRidge
@@ -29,17 +29,17 @@ def problem(rows, features, every=3, seed=0):
 @pytest.mark.parametrize("shape", [(60, 10), (30, 80)])
 def test_ridge_agrees_with_scikit_learn(shape):
     X, y = problem(*shape)
-    unit = (balanced_problem(X, y)[0] ** 2).sum() / min(shape)
+    unit = (balanced_problem(X, y, np.ones(len(y)))[0] ** 2).sum() / min(shape)
     for penalty, fit in zip(
-        omisig.RidgeModel.PENALTIES, omisig.RidgeModel().path(X, y), strict=True
+        omisig.RidgeModel.PENALTIES, omisig.RidgeModel().path(X, y, np.ones(len(y))), strict=True
     ):
-        oracle = Ridge(penalty * unit).fit(X, 2.0 * y - 1, balanced_weights(y))
+        oracle = Ridge(penalty * unit).fit(X, 2.0 * y - 1, balanced_weights(y, np.ones(len(y))))
         np.testing.assert_allclose(fit(X), oracle.predict(X), atol=1e-8)
 
 
 def test_plsda_agrees_with_scikit_learn():
     X, y = problem(40, 30, every=2)
-    for components, fit in enumerate(omisig.PLSDAModel().path(X, y), start=1):
+    for components, fit in enumerate(omisig.PLSDAModel().path(X, y, np.ones(len(y))), start=1):
         oracle = PLSRegression(components, scale=False).fit(X, 2.0 * y - 1)
         np.testing.assert_allclose(fit(X), oracle.predict(X), atol=1e-8)
 
@@ -50,13 +50,13 @@ def test_svms_agree_with_scikit_learns_own_kernels():
     rbf = SVC(C=3, gamma="scale", class_weight="balanced").fit(X, y)
     for model, position, oracle in (omisig.LinearSVMModel, 2, linear), (omisig.RBFSVMModel, 7, rbf):
         np.testing.assert_allclose(
-            model().path(X, y)[position](X), oracle.decision_function(X), atol=5e-3
+            model().path(X, y, np.ones(len(y)))[position](X), oracle.decision_function(X), atol=5e-3
         )
 
 
 def test_forward_selection_agrees_with_trying_every_feature():
     X, y = problem(50, 25)
-    rows, target, _ = balanced_problem(X + X[:, [5]], y)
+    rows, target, _ = balanced_problem(X + X[:, [5]], y, np.ones(len(y)))
 
     def loss(columns):
         weights = Ridge(RIDGE, fit_intercept=False).fit(rows[:, columns], target).coef_
@@ -83,7 +83,7 @@ def test_kernel_ridge_agrees_with_scikit_learn(exact, monkeypatch):
         monkeypatch.setattr(kernel_ridge, "EXACT_UP_TO", 100)
         monkeypatch.setattr(kernel_ridge, "LANDMARKS", 100)
     ours, support, _ = kernel_ridge.gaussian_kernel(X, emphasis)
-    coefficients, intercept = kernel_ridge.solve_kernel_ridge(ours, support, y, weights)
+    coefficients, intercept = kernel_ridge.solve_kernel_ridge(ours, support, 2.0 * y - 1, weights)
     errors = ours @ coefficients + intercept - oracle.predict(gram[:, :120] + 1e5)
     assert np.sqrt(np.mean(errors**2)) < (1e-4 if exact else 0.03)
 
@@ -91,7 +91,7 @@ def test_kernel_ridge_agrees_with_scikit_learn(exact, monkeypatch):
 def test_blend_weights_agree_with_a_general_optimiser():
     scores, y = problem(90, 5)
     scores[:, 4] -= 2 * y
-    blend, weights = Blend(scores, y), balanced_weights(y)
+    blend, weights = Blend(scores, y, np.ones(len(y))), balanced_weights(y, np.ones(len(y)))
     standard, target = (scores - blend.centre) / blend.sd, 2.0 * y - 1
     mean = standard.mean(axis=1)
     equal = (weights * mean) @ target / (weights @ mean**2) / 5
@@ -110,8 +110,10 @@ def test_calibration_agrees_with_logistic_regression_and_never_flips():
     y = np.arange(6000) % 5 == 0
     scores = np.random.default_rng(0).normal(y - 0.5)
     oracle = LogisticRegression(C=1e6).fit(scores[:, None], y).predict_proba(scores[:, None])[:, 1]
-    np.testing.assert_allclose(Calibration(scores, y).probabilities(scores), oracle, atol=0.03)
-    assert 0 < Calibration(-scores, y).slope < 0.05
+    np.testing.assert_allclose(
+        Calibration(scores, blank(y), y).probabilities(scores), oracle, atol=0.03
+    )
+    assert 0 < Calibration(-scores, blank(y), y).slope < 0.05
 
 
 def simulate_signal(kind, rows, seed):

@@ -1,17 +1,23 @@
 import numpy as np
 import pandas as pd
 import pytest
-from cohorts import two_groups
+from cohorts import blank, two_groups
 from scipy import stats
+from scipy.interpolate import CubicSpline
 
 import omisig
 from omisig.biology.contrast import effects, plan_contrast
 from omisig.biology.stable import nogueira_index
-from omisig.core.matrix import Matrix
 
 
-def found(values, y, **design):
-    return effects(plan_contrast(Matrix(values, **design), y), values)
+def found(values, y, subjects=None, **design):
+    return effects(plan_contrast(blank(y, subjects, **design), y), values)
+
+
+def larger_p(cases, controls):
+    """Of Student's and Welch's tests."""
+    tests = (stats.ttest_ind(cases, controls, equal_var=same) for same in (True, False))
+    return np.maximum(*(test.pvalue for test in tests))
 
 
 def test_effects_agree_with_scipy():
@@ -19,9 +25,9 @@ def test_effects_agree_with_scipy():
     logs = np.log2(X)
     markers = omisig.signature_of(X, y).markers.set_index("feature").loc[X.columns]
     test = stats.ttest_ind(logs[y], logs[~y], nan_policy="omit")
-    np.testing.assert_allclose(markers["p_value"], test.pvalue, rtol=1e-4)
+    np.testing.assert_allclose(markers["t"], test.statistic, rtol=1e-4)
     np.testing.assert_allclose(
-        markers["q_value"], stats.false_discovery_control(test.pvalue), rtol=1e-4
+        markers["q_value"], stats.false_discovery_control(markers["p_value"])
     )
     np.testing.assert_allclose(
         markers["fold_change"], 2 ** (logs[y].mean() - logs[~y].mean()), rtol=1e-6
@@ -30,27 +36,42 @@ def test_effects_agree_with_scipy():
     np.testing.assert_allclose(markers["effect_size"], d * (1 - 3 / (4 * test.df - 1)), atol=1e-5)
 
 
-def test_adjusted_p_values_are_those_of_a_partial_correlation():
+def test_with_a_wider_small_group_a_few_features_get_welchs_p_values():
+    y = np.arange(100) < 20
+    values = np.random.default_rng(0).normal(0.5 * y[:, None], 1 + y[:, None], (100, 10))
+    expected = larger_p(values[y], values[~y])
+    np.testing.assert_allclose(np.log(found(values, y)["p_value"]), np.log(expected), rtol=0.15)
+
+
+@pytest.mark.parametrize("share", [0, 0.2, 1])
+def test_p_values_hold_under_unequal_spreads(share):
+    rng, y = np.random.default_rng(1), np.arange(100) < 20
+    values = rng.normal(0, 1 + np.outer(y, rng.random(20_000) < share))
+    assert 0.004 < (found(values, y)["p_value"] < 0.01).mean() < 0.013
+
+
+def test_t_is_that_of_a_regression_on_batches_and_a_curve():
     rng, y = np.random.default_rng(0), np.arange(40) < 15
-    age = rng.normal(50 + 8 * y, 10)
+    age, batch = rng.normal(50 + 8 * y, 10), rng.integers(3, size=40)
     values = rng.normal(size=(40, 5)) + 0.1 * age[:, None]
-    residuals = [one - np.polyval(np.polyfit(age, one, 1), age) for one in (1.0 * y, *values.T)]
-    r = np.corrcoef(residuals)[0, 1:]
-    expected = 2 * stats.t.sf(abs(r) * np.sqrt(37 / (1 - r**2)), 37)
-    np.testing.assert_allclose(
-        found(values, y, covariates={"age": age})["p_value"], expected, rtol=1e-4
+    knots = np.quantile(age, [0.04, 0.5, 0.96])
+    splines = CubicSpline(knots, np.eye(3), bc_type="natural")
+    inside = age.clip(knots[0], knots[-1])
+    terms = np.column_stack(
+        [splines(inside) + splines(inside, 1) * (age - inside)[:, None], batch == 1, batch == 2, y]
     )
+    slopes, squares = np.linalg.lstsq(terms, values)[:2]
+    expected = slopes[-1] / np.sqrt(squares / 34 * np.linalg.inv(terms.T @ terms)[-1, -1])
+    np.testing.assert_allclose(found(values, y, strata=batch, age=age)["t"], expected, rtol=1e-4)
 
 
 def test_repeated_and_paired_samples_count_by_subject():
     values, subjects = np.random.default_rng(1).normal(size=(40, 5)), np.arange(40) // 2
     means = values.reshape(20, 2, 5).mean(axis=1)
     between = found(values, subjects < 8, subjects=subjects)["p_value"]
-    np.testing.assert_allclose(between, stats.ttest_ind(means[:8], means[8:]).pvalue, rtol=1e-5)
-    within = found(values, np.arange(40) % 2 == 1, subjects=subjects)["t"]
-    np.testing.assert_allclose(
-        within, stats.ttest_rel(values[1::2], values[::2]).statistic, rtol=1e-5
-    )
+    np.testing.assert_allclose(between, larger_p(means[:8], means[8:]), rtol=0.02)
+    within = found(values, np.arange(40) % 2 == 1, subjects=subjects)["p_value"]
+    np.testing.assert_allclose(within, stats.ttest_rel(values[1::2], values[::2]).pvalue, rtol=1e-5)
 
 
 def test_a_feature_seen_in_one_group_only_has_no_p_value():

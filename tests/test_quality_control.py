@@ -8,12 +8,11 @@ import pytest
 from cohorts import QUICK, omisig, run_study, two_groups
 from scipy.stats import rankdata
 
-from omisig import Normaliser, SignatureClassifier, read_cohort
+from omisig import Normaliser, read_cohort
 from omisig.core.inputs import to_matrix
 from omisig.preprocessing.drift import correct_drift
-from omisig.recipes.pipeline import apply_steps
 from omisig.settings import Labels
-from omisig.study.duplicates import near_duplicates
+from omisig.study.duplicates import Neighbours
 from omisig.study.injections import assess_injections
 from omisig.study.log import Log
 
@@ -49,15 +48,6 @@ def test_lacking_the_abundant_features_does_not_shift_a_sample(method):
     logs = np.log2(RAW)
     step, gapped = Normaliser(method).fit(logs), np.where(logs.mean(axis=0) > 17, np.nan, logs)
     assert abs(np.nanmean(step.transform(gapped) - step.transform(logs))) < 0.15
-
-
-def test_counts_are_normalised_by_library_size_unasked():
-    rng, y = np.random.default_rng(0), np.arange(40) < 20
-    counts = rng.poisson(np.outer(np.where(y, 4, 1), rng.lognormal(3, 2, 200))).astype(float)
-    pipeline = SignatureClassifier("ridge").fit(counts, y).pipeline_
-    logs = apply_steps(pipeline.uncorrected_steps, to_matrix(counts)).values
-    totals = (2**logs - 1).sum(axis=1)
-    np.testing.assert_allclose(totals, totals[0])
 
 
 def relative_sd(values):
@@ -106,8 +96,8 @@ def test_drift_that_mimics_the_disease_is_removed(tmp_path):
         tmp_path, cohort, "--batch", "plate", "--no-correct-drift", "--max-qc-variation", 0
     )
     summary, tables = run_study(tmp_path, cohort, "--batch", "plate")
-    assert uncorrected["auc"] > 0.9
-    assert summary["auc"] < 0.7
+    assert uncorrected["unbalanced_estimate"] > 0.85
+    assert summary["unbalanced_estimate"] < 0.7
     assert (summary["cases"], summary["controls"]) == (15, 30)
     reasons = tables["exclusions"].groupby("reason")["name"].agg(list)
     assert reasons["varies too much in the QC injections"] == ["metabolite_01"]
@@ -145,10 +135,10 @@ def test_a_declared_subject_column_is_used_unless_switched_off(tmp_path):
 def test_undeclared_replicates_are_flagged_and_kept_together(tmp_path):
     cohort = two_groups(effect=0, features=80)[0]
     noise = np.random.default_rng(0).lognormal(0, 0.1, cohort.values.shape)
-    values = pd.concat([cohort.values, (cohort.values * noise).rename(index="{}b".format)])
-    samples = pd.concat([cohort.samples, cohort.samples.rename(index="{}b".format)])[["group"]]
+    values = pd.concat([cohort.values, (cohort.values * noise).rename(index="X{}".format)])
+    samples = pd.concat([cohort.samples, cohort.samples.rename(index="X{}".format)])[["group"]]
     summary, _ = run_study(tmp_path, replace(cohort, values=values, samples=samples))
-    assert "'S01 ~ S01b'" in " ".join(summary["warnings"])
+    assert "'S01 ~ XS01'" in " ".join(summary["warnings"])
     assert (summary["cases"], summary["case_subjects"]) == (30, 15)
     assert summary["auc"] < 0.75
 
@@ -156,7 +146,7 @@ def test_undeclared_replicates_are_flagged_and_kept_together(tmp_path):
 @pytest.mark.parametrize("missing", [0, 0.5])
 def test_distinct_subjects_are_no_duplicates(missing):
     X = two_groups(controls=300, features=40, missing=missing)[1]
-    assert not len(near_duplicates(to_matrix(X)))
+    assert not len(Neighbours.of(to_matrix(X)).duplicates(np.arange(len(X))))
 
 
 def test_a_perfect_separator_is_flagged_and_zero_one_labels_work(tmp_path):

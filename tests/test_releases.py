@@ -41,7 +41,7 @@ def test_results_open_whole_and_their_page_is_rebuilt(name, tmp_path):
     results = omisig.load_results(RELEASE / name)
     assert {key: results.summary[key] for key in stored} == stored
     for path in (RELEASE / name).glob("*.csv"):
-        table = pd.read_csv(path).select_dtypes(float)
+        table = pd.read_csv(path).dropna(axis=1, how="all").select_dtypes(float)
         pd.testing.assert_frame_equal(results.tables[path.stem][table.columns].astype(float), table)
     (tmp_path / "results.zip").write_bytes((RELEASE / name / "results.zip").read_bytes())
     assert command("report", tmp_path) == 0

@@ -122,7 +122,7 @@ def test_the_words_follow_the_result_and_the_settings(folder, tmp_path):
     )
     page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
     for words in (
-        "No signal was found",
+        "The result is inconclusive",
         "No marker is stable",
         "expectation maximisation",
         "3-fold",

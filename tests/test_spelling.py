@@ -6,7 +6,7 @@ from cohorts import two_groups
 from omisig import InputError, SignatureClassifier, evaluate, read_cohort, signature_of
 from omisig.biology.sets import read_gmt
 from omisig.spelling import respelled
-from omisig.study.columns import subject_numbers_of
+from omisig.study.columns import unit_numbers
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_blocks_share_samples_and_columns_in_any_letter_case(tmp_path):
 )
 def test_an_unknown_subject_is_nobody(subjects, count):
     samples = pd.DataFrame({"who": subjects.split(" ")}).rename(str)
-    assert len(set(subject_numbers_of(samples, "who"))) == count
+    assert len(set(unit_numbers(samples["who"]))) == count
 
 
 @pytest.mark.parametrize("labels", [("case", "control"), ("MDD", "healthy"), ("ill", "Control")])

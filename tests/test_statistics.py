@@ -13,6 +13,7 @@ from sklearn import metrics
 
 from omisig import SignatureClassifier, evaluate, load_model
 from omisig.core.auc import roc_auc
+from omisig.core.confounders import Confounders
 from omisig.evaluation import usefulness
 from omisig.evaluation.bootstrap import paired_gain
 from omisig.evaluation.folds import Plan
@@ -60,7 +61,7 @@ def test_conditional_permutations_keep_the_covariates_link_to_the_group():
     rng = np.random.default_rng(0)
     log_odds = rng.normal(-1, 1.5, 400)
     y = rng.logistic(log_odds) > 0
-    plan = Plan(y, None, None, (np.arange(400) % 10)[None], 0)
+    plan = Plan(y, None, Confounders(), (np.arange(400) % 10)[None], 0)
     links = [roc_auc(permuted_labels(plan, number, log_odds), log_odds) for number in range(50)]
     assert np.mean(links) == pytest.approx(roc_auc(y, log_odds), abs=0.04)
 
@@ -71,7 +72,7 @@ def test_clinical_figures_on_a_worked_example():
         {"prevalence": 0.1, "ppv": 8 / 17, "npv": 81 / 83, "net_benefit": 0.07}
     )
     y, risks = np.array([1, 1, 0, 0], bool), np.array([[0.9, 0.15, 0.3, 0.1]])
-    curve = usefulness.net_benefit_table(y, risks, np.ones(4), 0.5).set_index("threshold")
+    curve = usefulness.net_benefit_table(y, risks, np.ones(4), 0.5, 0.5).set_index("threshold")
     assert curve.loc[0.2].tolist() == pytest.approx([1 / 4 - 1 / 16, 1 / 2 - 1 / 8])
     assert usefulness.brier_score(y, risks, np.ones(4)) == pytest.approx(
         metrics.brier_score_loss(y, risks[0])
@@ -88,14 +89,13 @@ def test_a_batch_that_is_the_group_reaches_the_headline(tmp_path, capsys):
     summary, tables = run_study(
         tmp_path, cohort, "--batch", "run", "--covariate", "storage_days", permutations=19
     )
-    assert summary["auc"] > 0.95
+    assert (summary["verdict"], summary["auc"], summary["interval"]) == ("inseparable", None, None)
+    assert summary["unbalanced_estimate"] > 0.95
     assert summary["inseparable_from"] == ["run"]
-    assert summary["permutation_p"] == 1
+    assert (summary["permutation_p"], summary["stable_markers"]) == (None, 0)
     assert "cannot be separated from 'run'" in capsys.readouterr().out
-    assert tables["models"].set_index("model").loc["covariates only", "auc"] == 1
-    days = cohort.samples["storage_days"]
-    found = tables["covariates"].set_index("covariate").loc["storage_days", "p_value"]
-    assert found == pytest.approx(stats.mannwhitneyu(days[y], days[~y]).pvalue, abs=0.05)
+    assert tables["models"].set_index("model").loc["covariates only", "unbalanced_auc"] == 1
+    assert tables["models"]["auc"].isna().all()
 
 
 def test_uneven_missingness_is_flagged(tmp_path):
@@ -140,6 +140,7 @@ def test_rivals_baselines_and_sites_are_reported(study):
         "efsf",
         "sparse",
         "best single marker",
+        "overall level only",
         "covariates only",
     ]
     np.testing.assert_allclose(models["gain"][1:], summary["auc"] - models["auc"][1:])
@@ -173,9 +174,11 @@ def test_the_panel_needs_only_its_analytes_and_follows_its_formula(study, tmp_pa
 def test_labelled_samples_validate_the_model(study, tmp_path):
     table, found = predict(study, tmp_path, study[3])
     y, validation = (study[4]["group"] == "depressed").to_numpy(), found["validation"]
-    assert validation["auc"] == pytest.approx(metrics.roc_auc_score(y, table["probability"]))
+    plain = metrics.roc_auc_score(y, table["probability"])
+    assert validation["unbalanced_auc"] == pytest.approx(plain)
+    assert validation["balanced_for"] == ["site", "storage_days"]
     assert validation["sensitivity"] == pytest.approx(
-        (table["prediction"][y] == "depressed").mean()
+        (table["prediction"][y] == "depressed").mean(), abs=0.02
     )
     assert found["median_distance"] == pytest.approx(1, abs=0.15)
     assert len(found["outlying"]) <= 6

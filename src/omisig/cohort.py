@@ -19,12 +19,16 @@ class Design:
         subject: Who gave each sample, if some subjects gave several.
         batch: The analytical batch, if there are several.
         order: The injection order, as numbers. It may start again in each batch.
+        site: The hospital or centre, if there are several.
+        sets: The matched set, family or cage, if some hold several subjects.
     """
 
     group: str | None = None
     subject: str | None = None
     batch: str | None = None
     order: str | None = None
+    site: str | None = None
+    sets: str | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -19,9 +19,11 @@ from omisig.learners.committee import Committee, Views
 from omisig.learners.forest import Forests
 from omisig.learners.scorers import KernelScore, LinearScore
 from omisig.learners.svm import LinearSVMs
+from omisig.preprocessing.normalise import DilutionCheck, Normaliser, Rescaling
+from omisig.preprocessing.weighing import ConfounderCheck
 from omisig.recipes import Pipeline, SignatureClassifier
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_UNPACKED_BYTES = 4 << 30
 _PUBLIC = [
     getattr(layer, name) for layer in (preprocessing, modules, learners) for name in layer.__all__
@@ -38,6 +40,9 @@ _PARTS = [
     Views,
     KernelScore,
     LinearScore,
+    Rescaling,
+    DilutionCheck,
+    ConfounderCheck,
 ]
 # The only classes that a file can name. They are rebuilt from their attributes.
 _CLASSES = {kind.__name__: kind for kind in (*_PUBLIC, *_PARTS)}
@@ -77,7 +82,7 @@ def load_model(path: str | Path) -> SignatureClassifier:
                 _check_size(arrays.zip, path)
                 model = _decode(document["model"], arrays)
         if isinstance(model, SignatureClassifier):
-            return model
+            return _from_format_1(model) if document["format_version"] == 1 else model
     except InputError:
         raise
     except OSError as error:
@@ -85,6 +90,21 @@ def load_model(path: str | Path) -> SignatureClassifier:
     except (zipfile.BadZipFile, zlib.error, AttributeError, KeyError, TypeError, ValueError):
         pass
     raise InputError(f"{path} is damaged, or is not a model.omisig written by `omisig run`.")
+
+
+def _from_format_1(model: SignatureClassifier) -> SignatureClassifier:
+    """Its normaliser moved undetected values too, and shifted the logs of signed ones."""
+    normaliser = model.pipeline_.require(Normaliser)
+    stored = (normaliser.__dict__.pop(name) for name in ("methods_", "references_", "counts_"))
+    normaliser.rescalings_ = [
+        Rescaling(
+            method, "counts" if counts else "none", reference, np.full(len(reference), np.nan)
+        )
+        if reference is not None and len(reference)
+        else None
+        for method, reference, counts in zip(*stored, strict=True)
+    ]
+    return model
 
 
 def _check_size(archive: zipfile.ZipFile, path: str | Path) -> None:

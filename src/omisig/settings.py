@@ -21,8 +21,8 @@ Model = Literal[
     "consensus", "efsf", "sparse", "ridge", "elastic-net", "plsda", "svm-linear", "svm-rbf", "panel"
 ]
 Scale = Literal["auto", "raw", "counts", "signed", "none"]
-Normalisation = Literal["auto", "none", "pqn", "median", "quantile", "library"]
-AdjustOn = Literal["all", "controls"]
+Normalisation = Literal["auto", "none", "ratio", "pqn", "median", "quantile", "library"]
+AdjustOn = Literal["groups", "all", "controls"]
 Imputer = Literal["halfmin", "knn", "em", "svd", "sparse", "mean"]
 Linkage = Literal["single", "complete", "average"]
 ModuleKind = Literal["none", "kmeans", "hierarchical", "sparse"]
@@ -153,11 +153,19 @@ class Labels(Reading):
     control: tuple[str, ...] = ()
     """The label of the controls. May repeat, to pool labels."""
     subject: str | None = None
-    """The column that says whose sample it is. Unset: one that the files declare. Or none."""
+    """The column that says whose sample it is. Unset: found by its name, or from the ids. Or none."""
+    sets: str | None = None
+    """The column of matched sets, families or cages. Unset: found by its name. Or none."""
     batch: str | None = None
-    """The column of batches, which labels are permuted within. Unset: a declared one. Or none."""
+    """The column of batches. Groups are compared within them. Unset: found by its name. Or none."""
+    site: str | None = None
+    """The column of sites. As for batch, and each site is also left out in turn."""
     order: str | None = None
-    """The column of the injection order. Unset: one that the files declare."""
+    """The column of the injection order, which is balanced for. Unset: found by its name. Or none."""
+
+    @property
+    def design_columns(self) -> dict[str, str | None]:
+        return {name: getattr(self, name) for name in ("subject", "sets", "batch", "site", "order")}
 
 
 class Scoring(Labels):
@@ -173,15 +181,13 @@ class Selection(Labels):
     tables: tuple[Path, ...] = ()
     """The tables of measurements, each a block."""
     covariate: tuple[str, ...] = ()
-    """A column to test against the group and to use in a baseline, without adjusting. May repeat."""
+    """A column to test against the group and to use in a baseline. The headline stays. May repeat."""
     correct_drift: bool = True
     """Correct drift and batch levels from pooled QC injections, if there are any."""
     max_qc_variation: Annotated[float, Field(ge=0)] = 0.3
     """Drop features whose relative SD in the QC injections is higher. 0 keeps all."""
     blank_ratio: Annotated[float, Field(ge=0)] = 3.0
     """Drop features whose mean is below this multiple of their level in the blanks. 0 keeps all."""
-    site: str | None = None
-    """The column of sites. As for batch, and each site is also left out in turn."""
     exclude_samples: tuple[str, ...] = ()
     """A rule such as "storage_days>=200" or "sample_id==S17". May repeat."""
     exclude_features: Path | None = None
@@ -194,13 +200,13 @@ class Preparation(Options):
     scale: tuple[Scale, ...] = ("auto",)
     """What the values are: raw intensities, counts, raw with negatives, or fit to use."""
     normalise: tuple[Normalisation, ...] = ("auto",)
-    """How samples are brought to one level. Auto is library for counts, and otherwise none."""
+    """How samples are brought to one level. Auto: counts always, others if the groups differ in it."""
     max_missing: Share = 0.8
     """Drop features that are missing in a larger share of the training samples."""
     adjust: tuple[str, ...] = ()
-    """A confounder to regress out of every feature. May repeat."""
-    adjust_on: AdjustOn = "all"
-    """The training samples that the confounders' slopes are fitted on."""
+    """A confounder: cases are compared with controls who are alike in it. May repeat."""
+    adjust_on: AdjustOn = "groups"
+    """Where a confounder's effect is measured: within the groups, or as the papers do."""
 
 
 class Recipe(Preparation):
@@ -254,15 +260,7 @@ class Analysis(Validation, Recipe, Selection):
 
     @property
     def named_columns(self) -> list[str]:
-        named = (
-            self.group,
-            self.subject,
-            self.batch,
-            self.order,
-            self.site,
-            *self.adjust,
-            *self.covariate,
-        )
+        named = (self.group, *self.design_columns.values(), *self.adjust, *self.covariate)
         return [name for name in named if name]
 
 

@@ -75,15 +75,17 @@ def rank_test(
     Permuting the labels leaves the members' correlations with each other in the null.
     """
     n_features = residuals.shape[1]
-    target = contrast.residuals(contrast.target[:, None]).T
-    targets = np.vstack([target, permuted_targets(contrast, _PERMUTATIONS, rng)])
+    targets = permuted_targets(contrast, _PERMUTATIONS, rng)
     by_rank = -np.log(np.arange(1, n_features + 1) / (n_features + 1))
-    scores = []
-    for chunk in np.array_split(targets, 1 + len(targets) * n_features // _CELLS_AT_ONCE):
-        points = np.empty((len(chunk), n_features))
-        np.put_along_axis(points, np.argsort(-np.abs(chunk @ residuals), axis=1), by_rank, axis=1)
-        scores.append(points @ members.T)
-    observed, null = scores[0][0], np.vstack(scores)[1:]
+
+    def set_scores(correlations: Floats) -> Floats:
+        points = np.empty(correlations.shape)
+        np.put_along_axis(points, np.argsort(-correlations, axis=1), by_rank, axis=1)
+        return points @ members.T
+
+    chunks = np.array_split(targets, 1 + len(targets) * n_features // _CELLS_AT_ONCE)
+    null = np.vstack([set_scores(np.abs(chunk @ residuals)) for chunk in chunks])
+    observed = set_scores(contrast.correlations(residuals)[None])[0]
     exceedances = (null >= observed - 1e-9).sum(axis=0)
     p = (1 + exceedances) / (1 + _PERMUTATIONS)
     # Among thousands of sets, the smallest p that counting can give would never pass the FDR.

@@ -11,10 +11,11 @@ from sklearn.base import clone
 from omisig.biology.contrast import Contrast, effects, plan_contrast
 from omisig.biology.stable import find_stable
 from omisig.core.arrays import Floats, Mask
-from omisig.core.inputs import case_mask, in_order_of, read_training, subject_numbers
+from omisig.core.inputs import case_mask, read_training, with_design
 from omisig.core.matrix import Matrix
+from omisig.evaluation.folds import plan_one_test
 from omisig.learners import UndersamplingEnsemble
-from omisig.preprocessing import ConfounderCorrection, FeatureFilter, ScaleTransform
+from omisig.preprocessing import FeatureFilter, ScaleTransform
 from omisig.recipes import build
 from omisig.recipes.classifier import parse_recipe
 from omisig.recipes.pipeline import apply_steps, learn_steps
@@ -53,6 +54,8 @@ def signature_of(
     *,
     case: Any = None,
     subjects: Any = None,
+    strata: Any = None,
+    order: Any = None,
     false_selections: float = DEFAULT_FALSE_SELECTIONS,
     random_state: int = 0,
     **options: Any,
@@ -62,7 +65,7 @@ def signature_of(
     X, data, _ = read_training(X, y, recipe.adjust)
     n_samples, n_features = data.values.shape
     is_case = case_mask(y, n_samples, case)
-    data = replace(data, subjects=subject_numbers(in_order_of(X, subjects), n_samples))
+    data = with_design(X, data, subjects, strata, order)
     has_names = isinstance(X, pd.DataFrame)
     names = X.columns.drop(list(recipe.adjust)) if has_names else pd.RangeIndex(n_features)
     return find_signature(recipe, data, is_case, names, false_selections, random_state)
@@ -89,9 +92,10 @@ def find_signature(
     # Tests take the covariates as terms, so they start from the data before the correction.
     logged = apply_steps(pipeline.uncorrected_steps, data)
     kept = pd.Index(pipeline.require(FeatureFilter).output_names(names.to_numpy()))
-    contrast = plan_contrast(
-        logged if pipeline.find(ConfounderCorrection) else _bare(logged), is_case
-    )
+    contrast = plan_contrast(logged, is_case)
+    if not plan_one_test(data, is_case).comparable:
+        # A regression would reach across the gap between the groups. This leaves it nothing to test.
+        contrast = replace(contrast, nuisance=np.column_stack([contrast.nuisance, contrast.target]))
     markers = effects(contrast, logged.values).set_index(kept)
     on_log2 = pipeline.require(ScaleTransform).feature_scales(logged) != "none"
     markers.insert(4, "fold_change", np.exp2(markers["difference"].where(on_log2)))
@@ -100,7 +104,7 @@ def find_signature(
     module_names = module_step.output_names(kept) if module_step else kept
     modules = _module_ranks(ensemble, module_values, is_case).set_index(pd.Index(module_names))
     modules.insert(0, "size", np.diff(weights.indptr))
-    module_effects = effects(plan_contrast(_bare(module_values), is_case), module_values.values)
+    module_effects = effects(contrast, module_values.values)
     for column in ("effect_size", "p_value", "q_value"):
         modules[column] = module_effects[column].to_numpy()
 
@@ -140,10 +144,6 @@ def find_signature(
     return Signature(
         markers, modules, members, stability.index, contrast, logs, imputed.values, values
     )
-
-
-def _bare(data: Matrix) -> Matrix:
-    return Matrix(data.values, subjects=data.subjects)
 
 
 def _module_ranks(ensemble: UndersamplingEnsemble, data: Matrix, is_case: Mask) -> pd.DataFrame:

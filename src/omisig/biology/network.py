@@ -20,7 +20,7 @@ def marker_network(
     nodes = leading.head(NODES).sort_values("rank", kind="stable").reset_index(drop=True)
     names = nodes["feature"].tolist()
     residuals = contrast.residuals(contrast.rows(logged[names].to_numpy()))
-    group = unit_columns(contrast.residuals(contrast.target[:, None]))
+    group = contrast.direction[:, None]
     within = unit_columns(residuals - group @ (group.T @ residuals))
     correlations = within.T @ within
 

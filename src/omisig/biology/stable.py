@@ -36,7 +36,7 @@ class Stability:
 
 def permuted_targets(contrast: Contrast, count: int, rng: np.random.Generator) -> Floats:
     """Draws by rows: the group term, less its covariate part, shuffled or with flipped signs."""
-    target = contrast.residuals(contrast.target[:, None])[:, 0]
+    target = contrast.direction
     if contrast.paired:
         draws = target * rng.choice([-1.0, 1.0], (count, len(target)))
     else:
@@ -72,8 +72,7 @@ def find_stable(
         best = [np.maximum.reduceat(np.abs(chunk @ tested), starts, axis=1) for chunk in chunks]
         return np.vstack(best, dtype=np.float32)
 
-    target = contrast.residuals(contrast.target[:, None])[:, 0]
-    observed = strengths(target[None])[0]
+    observed = np.maximum.reduceat(contrast.correlations(tested), starts)
     null = strengths(permuted_targets(contrast, _PERMUTATIONS, rng)).ravel()
     null.sort()
     as_strong = len(null) - np.searchsorted(null, observed - 1e-6)
@@ -81,7 +80,7 @@ def find_stable(
     strong = expected_false <= bound * _SHARE_OF_BOUND
 
     n_selected = max(min(_FEWEST_SELECTED, (n_modules + 1) // 2), 2 * strong.sum())
-    by_half = strengths(_half_sample_targets(contrast, target, rng))
+    by_half = strengths(_half_sample_targets(contrast, rng))
     cut = np.sort(by_half, axis=1)[:, -min(n_selected, n_modules), None]
     frequency = (by_half >= cut).mean(axis=0)
     stable_modules = strong & (frequency > 0.5)
@@ -91,9 +90,9 @@ def find_stable(
     return Stability(expected_false, frequency, stable_modules, stable_features, index)
 
 
-def _half_sample_targets(contrast: Contrast, target: Floats, rng: np.random.Generator) -> Floats:
+def _half_sample_targets(contrast: Contrast, rng: np.random.Generator) -> Floats:
     """The group term with the other half of the rows set to zero."""
-    rows = np.arange(len(target))
+    target, rows = contrast.direction, np.arange(len(contrast.target))
     # Pairs have no groups to stratify by, so any two-way split does.
     sides = rows % 2 == 0 if contrast.paired else contrast.target > 0
     halves = complementary_halves(sides, rows, _PAIRS_OF_HALVES, rng)

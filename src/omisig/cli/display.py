@@ -51,29 +51,44 @@ def _show_cohort(summary: dict[str, Any]) -> None:
         say(f"Left out: {count} ({reason})")
 
 
+def _show_verdict(summary: dict[str, Any], figures: Callable[[], None]) -> None:
+    from omisig.report.verdict import headline, like_for_like
+
+    _show_cohort(summary)
+    say(headline(summary))
+    if summary["estimate"] is not None:
+        figures()
+    if sentence := like_for_like(summary):
+        say(sentence)
+
+
 def _auc(summary: dict[str, Any]) -> str:
     low, high = summary["auc_interval"]
     return f"AUC {summary['auc']:.2f} (95% interval {low:.2f} to {high:.2f})"
 
 
 def show_comparison(summary: dict[str, Any], out: Path) -> None:
-    _show_cohort(summary)
-    say(f"Best of {summary['cells']} cells: {summary['best']['cell']}")
-    say(f"{_auc(summary)}, corrected for the choice; {summary['uncorrected_auc']:.2f} uncorrected")
+    def figures() -> None:
+        say(f"Best of {summary['cells']} cells: {summary['best']['cell']}")
+        uncorrected = summary["uncorrected_auc"]
+        say(f"{_auc(summary)}, corrected for the choice; {uncorrected:.2f} uncorrected")
+
+    _show_verdict(summary, figures)
     say(f"Report: {out / 'report.html'}")
 
 
 def show_results(summary: dict[str, Any], out: Path) -> None:
-    _show_cohort(summary)
+    from omisig.report.verdict import p_text
+
+    def figures() -> None:
+        tested = summary["permutation_p"] is not None
+        say(_auc(summary) + (f", permutation {p_text(summary)}" if tested else ""))
+        say(f"Sensitivity {summary['sensitivity']:.0%}, specificity {summary['specificity']:.0%}")
+        say(f"Stable markers: {summary['stable_markers']}")
+
+    _show_verdict(summary, figures)
     if dropped := summary["features"] - summary["features_used"]:
         say(f"Features that failed the filters: {dropped} (see tables/exclusions.csv)")
-    p = summary["permutation_p"]
-    test = "" if p is None else f", permutation p = {p:.3g}"
-    say(_auc(summary) + test)
-    if summary["inseparable_from"]:
-        say(f"But the group cannot be separated from {listing(summary['inseparable_from'])}.")
-    say(f"Sensitivity {summary['sensitivity']:.0%}, specificity {summary['specificity']:.0%}")
-    say(f"Stable markers: {summary['stable_markers']}")
     say(f"Report: {out / 'report.html'}")
 
 
@@ -83,8 +98,15 @@ def show_prediction(summary: dict[str, Any], out: Path) -> None:
     say(f"Median distance from the training data: {summary['median_distance']:.2f} (1 is typical)")
     if summary["outlying"]:
         show_messages([f"Far from the training data: {listing(summary['outlying'])}."], "Warning")
-    if found := summary["validation"]:
+    if not (found := summary["validation"]):
+        return
+    alike = listing(found["balanced_for"])
+    if found["auc"] is None:
+        say(f"No validation: too few cases have a control that is alike in {alike}.")
+    else:
         say(f"Validation on {found['cases']} cases and {found['controls']} controls: {_auc(found)}")
+        if alike:
+            say(f"That is balanced for {alike}. Unbalanced, it is {found['unbalanced_auc']:.2f}.")
         for name in ("sensitivity", "specificity"):
             low, high = found[f"{name}_interval"]
             say(f"{name.capitalize()} {found[name]:.0%} ({low:.0%} to {high:.0%})")

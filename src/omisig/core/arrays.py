@@ -43,6 +43,13 @@ def fill_gaps(values: Floats, fill: Floats | float = 0.0) -> Floats:
     return filled
 
 
+def row_medians(values: Floats) -> Floats:
+    """Over the observed cells; NaN for an empty row."""
+    ordered, rows = np.sort(values, axis=1), np.arange(len(values))
+    observed = np.count_nonzero(ordered == ordered, axis=1)
+    return (ordered[rows, np.maximum(observed - 1, 0) // 2] + ordered[rows, observed // 2]) / 2
+
+
 @kernel
 def _fill_gaps(values: Floats, fills: Floats, filled: Floats) -> None:
     for i in range(len(values)):

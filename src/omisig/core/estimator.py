@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from omisig.core.arrays import Floats, Mask
 from omisig.core.blocks import as_blocks, join
-from omisig.core.inputs import binary_labels, in_order_of, read_training, subject_numbers, to_matrix
+from omisig.core.inputs import binary_labels, read_training, to_matrix, with_design
 from omisig.core.matrix import Matrix
 
 
@@ -134,8 +134,7 @@ class Learner(ClassifierMixin, Estimator):
         """`groups` names each sample's subject, so that inner folds keep a subject together."""
         data = self._checked(X, y, fitting=True)
         self.classes_, is_case = binary_labels(y, len(data.values))
-        subjects = subject_numbers(in_order_of(X, groups), len(is_case))
-        self.learn(replace(data, subjects=subjects), is_case)
+        self.learn(with_design(X, data, groups), is_case)
         return self
 
     def decision_function(self, X: Any) -> Floats:

@@ -15,6 +15,7 @@ from sklearn.utils.validation import column_or_1d
 
 from omisig.core.arrays import Integers, Mask
 from omisig.core.blocks import Layout, as_blocks, block_mask, check_overlap, join, layout_of
+from omisig.core.confounders import Confounders
 from omisig.core.days import day_numbers
 from omisig.core.matrix import Matrix
 from omisig.errors import InputError, listing
@@ -45,7 +46,9 @@ def to_matrix(X: Any, covariates: Sequence[str] = (), *, allow_nan: bool = True)
         finite = "allow-nan" if allow_nan else True
         X = check_array(X, dtype=np.float64, ensure_all_finite=finite, input_name="X")
     # Numba would compile every kernel again for a read-only array.
-    return Matrix(np.require(X, requirements=["C", "W"]), columns)
+    return Matrix(
+        np.require(X, requirements=["C", "W"]), columns, confounders=Confounders(covariates=columns)
+    )
 
 
 def _numbers(frame: pd.DataFrame) -> np.ndarray:
@@ -147,9 +150,28 @@ def in_order_of(X: Any, column: Any) -> Any:
     return column
 
 
-def subject_numbers(subjects: Any, n_samples: int) -> Integers | None:
+def with_design(
+    X: Any, data: Matrix, subjects: Any, strata: Any = None, order: Any = None
+) -> Matrix:
+    """Each is None, or has a value for every sample."""
+    n_samples, confounders = len(data.values), data.confounders
+    if strata is not None:
+        codes = subject_numbers(in_order_of(X, strata), n_samples, "batch or site")
+        confounders = replace(confounders, groupings={"strata": np.asarray(codes)})
+    if order is not None:
+        positions = _covariate(pd.Series(in_order_of(X, order)))
+        if positions.dtype.kind != "f" or len(positions) != n_samples:
+            raise InputError(
+                f"order must hold a number or time for each of the {n_samples} samples."
+            )
+        confounders = replace(confounders, orders={"order": positions})
+    codes = subject_numbers(in_order_of(X, subjects), n_samples)
+    return replace(data, subjects=codes, confounders=confounders)
+
+
+def subject_numbers(subjects: Any, n_samples: int, what: str = "subject") -> Integers | None:
     if subjects is None:
         return None
     if len(subjects) != n_samples or pd.isna(np.asarray(subjects)).any():
-        raise InputError(f"Give one subject for each of the {n_samples} samples.")
+        raise InputError(f"Give one {what} for each of the {n_samples} samples.")
     return np.unique(subjects, return_inverse=True)[1]

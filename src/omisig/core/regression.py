@@ -1,6 +1,7 @@
 """Least squares of every feature on the same covariates, over each one's observed cells."""
 
 from collections.abc import Mapping
+from itertools import accumulate, pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -45,6 +46,12 @@ class Design:
             for name, levels in self.levels.items()
             for term in ([name] if levels is None else [f"[{name} is {one}]" for one in levels])
         ]
+
+    @property
+    def slices(self) -> list[slice]:
+        """Each covariate's columns."""
+        widths = [1 if levels is None else len(levels) for levels in self.levels.values()]
+        return list(starmap(slice, pairwise(accumulate(widths, initial=0))))
 
     def unknown_in(self, covariates: Mapping[str, np.ndarray]) -> list[str]:
         """The covariates that have a missing value or an unseen category."""

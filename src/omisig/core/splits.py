@@ -30,6 +30,11 @@ def subject_weights(is_case: Mask, subjects: Integers | None) -> Floats:
     return 1 / np.bincount(unit)[unit]
 
 
+def case_share(is_case: Mask, subjects: Integers | None) -> float:
+    cases, controls = count_subjects(is_case, subjects)
+    return cases / (cases + controls)
+
+
 def assign_folds(
     is_case: Mask,
     subjects: Integers | None,
@@ -40,7 +45,8 @@ def assign_folds(
     """Each sample's fold.
 
     Shuffled subjects are dealt out like cards: cases, those in both groups, then controls. So every
-    fold has both groups as long as each group has `n_folds` subjects.
+    fold has both groups as long as each group has `n_folds` subjects. With `strata`, the larger
+    group then changes places, so that as many as possible share a fold with their counterparts.
     """
     codes = subject_codes(subjects, len(is_case))
     kinds = subject_kinds(is_case, codes)
@@ -51,7 +57,30 @@ def assign_folds(
     order = np.lexsort((rng.random(len(kinds)), stratum, dealing_turn))
     folds = np.empty(len(kinds), dtype=np.intp)
     folds[order] = np.arange(len(kinds)) % n_folds
-    return folds[codes]
+    return (_beside_counterparts(folds, kinds, stratum, rng) if stratum.any() else folds)[codes]
+
+
+def _beside_counterparts(
+    folds: Integers, kinds: Integers, strata: Integers, rng: np.random.Generator
+) -> Integers:
+    """The larger group takes its places anew, each where its stratum is shortest of that group."""
+    larger = CASE if (kinds == CASE).sum() > (kinds == CONTROL).sum() else CONTROL
+    folds, movers = folds.copy(), rng.permutation(np.flatnonzero(kinds == larger))
+    room = np.bincount(folds[movers], minlength=folds.max() + 1)
+    counterparts = np.zeros((strata.max() + 1, len(room)))
+    np.add.at(counterparts, (strata[kinds != larger], folds[kinds != larger]), 1)
+    # Those who have most counterparts to themselves choose first, since room runs out.
+    movers = movers[np.argsort(strata[movers], kind="stable")]
+    turn = np.arange(len(movers)) - np.searchsorted(strata[movers], strata[movers])
+    need = counterparts.sum(axis=1)[strata[movers]] / (1 + turn)
+    placed = np.zeros(counterparts.shape)
+    for mover in movers[np.argsort(-need, kind="stable")]:
+        stratum = strata[mover]
+        appeal = (counterparts[stratum] + 1e-3) / (1 + placed[stratum]) + 1e-9 * room
+        fold = folds[mover] = np.where(room > 0, appeal, -1).argmax()
+        room[fold] -= 1
+        placed[stratum, fold] += 1
+    return folds
 
 
 def inner_folds(

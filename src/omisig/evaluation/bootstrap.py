@@ -7,10 +7,10 @@ import numpy as np
 
 from omisig.core.arrays import Floats, Integers
 from omisig.core.auc import roc_aucs
-from omisig.core.splits import count_subjects, subject_codes, subject_kinds
+from omisig.core.splits import subject_codes, subject_kinds
 from omisig.evaluation.folds import RESAMPLING, Plan
 from omisig.evaluation.intervals import Z_95, cross_validated_interval, inflation
-from omisig.evaluation.metrics import fold_aucs
+from omisig.evaluation.metrics import mean_auc
 
 _DRAWS = 500
 
@@ -18,10 +18,10 @@ _DRAWS = 500
 @dataclass(frozen=True)
 class Choice:
     position: int
-    auc: float
+    auc: float = np.nan
     """Optimistic, because it is the best of several."""
-    corrected_auc: float
-    corrected_interval: tuple[float, float]
+    corrected_auc: float = np.nan
+    corrected_interval: tuple[float, float] = (np.nan, np.nan)
 
 
 def bootstrap_counts(plan: Plan) -> Floats:
@@ -35,8 +35,14 @@ def bootstrap_counts(plan: Plan) -> Floats:
 
 
 def pooled_aucs(plan: Plan, scores: Floats, counts: Floats) -> Floats:
-    """For each draw, the mean over repeats of the AUC of all folds' scores together."""
-    return roc_aucs(plan.is_case, scores, counts * plan.weights).mean(axis=0)
+    """For each draw, the mean over repeats of the AUC of all folds' scores together.
+
+    With confounders, pairs stay within folds: across them, a stratum's own pairs are biased.
+    """
+    cells = plan.cells if plan.confounders else None
+    aucs = roc_aucs(plan.is_case, scores, counts * plan.balance.pair_weights, cells)
+    with np.errstate(invalid="ignore"):  # A draw may hold no pair.
+        return np.nansum(aucs, axis=0) / np.isfinite(aucs).sum(axis=0)
 
 
 def _highest(aucs: Floats) -> Integers:
@@ -51,7 +57,9 @@ def correct_for_choice(
     Each draw of subjects makes its own choice, which is then scored on the subjects not drawn.
     `choose` takes AUCs as configurations by draws.
     """
-    aucs = np.array([fold_aucs(plan, one).mean() for one in scores])
+    if not plan.comparable:
+        return Choice(correct_for_choice(plan.unbalanced, scores, choose).position)
+    aucs = np.array([mean_auc(plan, one) for one in scores])
     position, counts = int(choose(aucs[:, None])[0]), bootstrap_counts(plan)
     picks = choose(np.array([pooled_aucs(plan, one, counts) for one in scores]))
     left_out = np.concatenate(
@@ -59,16 +67,18 @@ def correct_for_choice(
     )
     corrected = float(min(np.nanmean(left_out), aucs[position]))
     # Percentiles collapse near an AUC of 1, so the interval is never narrower than one model's.
-    low, high = cross_validated_interval(corrected, *count_subjects(plan.is_case, plan.subjects))
+    low, high = cross_validated_interval(corrected, plan.sizes)
     lower, upper = map(float, np.nanpercentile(left_out, [2.5, 97.5]))
     return Choice(position, float(aucs[position]), corrected, (min(low, lower), max(high, upper)))
 
 
 def paired_gain(plan: Plan, scores: Floats, baseline: Floats) -> tuple[float, float, float]:
     """The gain in AUC over a baseline on the same folds and subjects, and its 95% interval."""
-    ours, theirs = (float(np.nanmean(fold_aucs(plan, one))) for one in (scores, baseline))
+    if not plan.comparable:
+        return np.nan, np.nan, np.nan
+    ours, theirs = mean_auc(plan, scores), mean_auc(plan, baseline)
     counts = bootstrap_counts(plan)
     differences = pooled_aucs(plan, scores, counts) - pooled_aucs(plan, baseline, counts)
     # The bootstrap holds both fits fixed, and their luck does not cancel as that of subjects does.
-    margin = Z_95 * float(np.nanstd(differences)) * (2 * inflation(min(ours, theirs))) ** 0.5
+    margin = Z_95 * float(np.nanstd(differences)) * (1.8 * inflation(min(ours, theirs))) ** 0.5
     return ours - theirs, ours - theirs - margin, ours - theirs + margin

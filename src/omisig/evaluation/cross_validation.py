@@ -83,7 +83,7 @@ def _score_fold(
         learner = pipeline.learner
         result = {"scores": learner.scores(test)}
         if candidate.detailed:
-            calibration = Calibration(learner.held_out_scores(train, labels), labels)
+            calibration = Calibration(learner.held_out_scores(train, labels), train, labels)
             result["probabilities"] = calibration.probabilities(result["scores"])
             if isinstance(learner, UndersamplingEnsemble):
                 result["member_margins"] = learner.member_margins(test)

@@ -1,20 +1,21 @@
 """One recipe, evaluated in full."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from omisig.core.arrays import Floats
-from omisig.core.inputs import case_mask, in_order_of, read_training, subject_numbers
+from omisig.core.inputs import case_mask, read_training, with_design
 from omisig.core.matrix import Matrix
 from omisig.evaluation.cross_validation import Candidate, OutOfFold, cross_validate
 from omisig.evaluation.folds import Plan, plan_folds
-from omisig.evaluation.metrics import Performance, fold_aucs, performance
+from omisig.evaluation.metrics import Performance, mean_auc, performance, repeat_aucs
 from omisig.evaluation.permutation import PermutationTest, permutation_test
 from omisig.evaluation.runner import Runner
 from omisig.evaluation.usefulness import brier_score
+from omisig.evaluation.verdict import Verdict, judge
 from omisig.recipes import build
 from omisig.recipes.classifier import parse_recipe
 from omisig.recipes.pipeline import check_feasible
@@ -23,6 +24,12 @@ from omisig.settings import Model, Permutations, Validation, checked, default_ef
 
 @dataclass(frozen=True)
 class Evaluation(Performance):
+    """Cases are compared with controls that are alike in `balanced_for`. NaN if too few are."""
+
+    verdict: Verdict
+    balanced_for: list[str]
+    unbalanced_auc: float
+    """Of every case against every control."""
     permutation_p: float | None
     majority_accuracy: float
     """The accuracy of always answering the larger group."""
@@ -53,14 +60,18 @@ def assess(
     """The figures for a detailed candidate that has been cross-validated."""
     assert outcome.probabilities is not None
     test = None
-    if n_permutations:
-        observed = float(fold_aucs(plan, outcome.scores)[0].mean())
+    if n_permutations and plan.comparable:
+        observed = float(repeat_aucs(plan, outcome.scores)[0])
         test = permutation_test(data, plan, candidate, observed, n_permutations, runner)
         data.forget()  # The prepared folds are dozens of copies of the table.
     case_share = float(np.average(plan.is_case, weights=plan.weights))
     members = outcome.member_margins
+    figures = performance(plan, outcome.scores)
     return Evaluation(
-        **vars(performance(plan, outcome.scores)),
+        **vars(figures),
+        verdict=judge(figures.auc_interval, test.p if test else None),
+        balanced_for=plan.confounders.names,
+        unbalanced_auc=mean_auc(plan.unbalanced, outcome.scores),
         permutation_p=test.p if test else None,
         majority_accuracy=max(case_share, 1 - case_share),
         single_undersample=None if members is None else performance(plan, members),
@@ -80,6 +91,7 @@ def evaluate(
     case: Any = None,
     subjects: Any = None,
     strata: Any = None,
+    order: Any = None,
     permutations: int | None = None,
     random_state: int | None = None,
     **options: Any,
@@ -96,7 +108,9 @@ def evaluate(
     subjects
         Each sample's subject, if some were measured more than once.
     strata
-        Each sample's batch or site. Labels are permuted within them.
+        Each sample's batch or site. Cases are compared with the controls of their own.
+    order
+        Each sample's place in the run, which is balanced for as the columns in `adjust` are.
     options
         `folds`, `repeats`, `jobs` and `scheduler`, and any parameter of `SignatureClassifier`.
     """
@@ -108,8 +122,7 @@ def evaluate(
     X, data, _ = read_training(X, y, recipe.adjust)
     check_feasible(recipe, data.values.shape[1])
     is_case = case_mask(y, len(data.values), case)
-    codes = subject_numbers(in_order_of(X, subjects), len(is_case))
-    data = replace(data, subjects=codes)
+    data = with_design(X, data, subjects, strata, order)
     effort = default_effort(*data.values.shape)
     permutations = checked(
         Permutations,
@@ -117,9 +130,7 @@ def evaluate(
         "permutations",
     )
     validation = validation.with_defaults(effort)
-    plan = plan_folds(
-        is_case, codes, validation, subject_numbers(in_order_of(X, strata), len(is_case))
-    )
+    plan = plan_folds(data, is_case, validation)
     candidate = Candidate(partial(build, recipe), detailed=True)
     with Runner(validation.jobs, scheduler=validation.scheduler) as runner:
         (outcome,) = cross_validate(data, plan, [candidate], runner)

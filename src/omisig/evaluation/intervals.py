@@ -5,33 +5,71 @@ true value, as Wilson's interval does for a proportion. So an observed 1.0 still
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.optimize import brentq
 from scipy.special import ndtr, ndtri, owens_t
+
+from omisig.core.arrays import Floats, Integers, Mask
+from omisig.core.balance import effective_size
+from omisig.core.splits import subject_codes
 
 Z_95 = float(ndtri(0.975))
 
 
-def auc_variance(auc: float, n_cases: int, n_controls: int) -> float:
+class Sizes(NamedTuple):
+    """Numbers of subjects and of pairs, or their equivalents where these weigh unequally."""
+
+    cases: float
+    controls: float
+    pairs: float
+
+    @classmethod
+    def of_groups(cls, cases: int, controls: int) -> "Sizes":
+        return cls(cases, controls, cases * controls)
+
+
+def effective_sizes(
+    is_case: Mask, subjects: Integers | None, pair_weights: Floats, cells: Integers
+) -> Sizes:
+    """`cells` is repeats by samples. A pair weighs the more, the more repeats put it in one cell."""
+    codes = np.tile(subject_codes(subjects, len(is_case)), len(cells))
+    columns = (cells + (cells.max() + 1) * np.arange(len(cells))[:, None]).ravel()
+    # Subjects by cells. The weights of all pairs would be cases @ controls.T, which is never formed.
+    cases, controls = (
+        sparse.csr_array((np.tile(pair_weights * side, len(cells)), (codes, columns)))
+        for side in (is_case, ~is_case)
+    )
+    by_case, by_control = cases @ controls.sum(axis=0), controls @ cases.sum(axis=0)
+    squares = (cases.T @ cases).multiply(controls.T @ controls).sum()
+    pairs = float(by_case.sum() ** 2 / squares) if squares else 0.0
+    return Sizes(effective_size(by_case), effective_size(by_control), pairs)
+
+
+def auc_variance(auc: float, sizes: Sizes) -> float:
     """The exact variance of the Mann-Whitney AUC for normal scores with equal spreads."""
     # Two pairs that share a subject are both won with this probability.
     both_won = auc - 2 * owens_t(ndtri(auc), 1 / np.sqrt(3))
     covariance = max(both_won - auc**2, 0.0)
-    return (auc * (1 - auc) + (n_cases + n_controls - 2) * covariance) / (n_cases * n_controls)
+    of_subjects = covariance * (1 / sizes.cases + 1 / sizes.controls)
+    return of_subjects + (auc * (1 - auc) - 2 * covariance) / sizes.pairs
 
 
-def independent_interval(auc: float, n_cases: int, n_controls: int) -> tuple[float, float]:
+def independent_interval(auc: float, sizes: Sizes) -> tuple[float, float]:
     """For a fixed model on independent subjects."""
-    return _invert(auc, lambda true: auc_variance(true, n_cases, n_controls))
+    return _invert(auc, lambda true: auc_variance(true, sizes))
 
 
-def cross_validated_interval(auc: float, n_cases: int, n_controls: int) -> tuple[float, float]:
+def cross_validated_interval(auc: float, sizes: Sizes) -> tuple[float, float]:
     """For the model fitted to all subjects, from its cross-validated AUC."""
-    ends = _invert(auc, lambda true: auc_variance(true, n_cases, n_controls) * inflation(true))
+    if np.isnan(auc):
+        return auc, auc
+    ends = _invert(auc, lambda true: auc_variance(true, sizes) * inflation(true))
     # The final model has seen more subjects than the folds' models, and separates the groups a
     # little further. That edge fades as the cohort grows, and must not outlast the standard error.
-    edge = 1 + np.sqrt(1 / n_cases + 1 / n_controls) / 3
+    edge = 1 + np.sqrt(1 / sizes.cases + 1 / sizes.controls) / 3
     low, high = ndtr(ndtri(ends) * edge)
     return min(float(low), auc), max(float(high), auc)
 
@@ -41,9 +79,9 @@ def inflation(auc: float) -> float:
 
     Each subject helps to predict every other and is predicted by it, so chance likenesses count
     twice. That about doubles the variance when the model has learned only noise, and fades as the
-    signal takes over.
+    signal takes over. Real tables, with their unequal spreads, need more than simulated ones.
     """
-    return min(2.2, 1.1 + 2.2 * (1 - auc))
+    return min(2.4, 1.5 + 3.5 * (1 - auc))
 
 
 def proportion_interval(share: float, size: float) -> tuple[float, float]:
@@ -55,6 +93,8 @@ def _invert(auc: float, variance: Callable[[float], float]) -> tuple[float, floa
     def excess(true: float) -> float:
         return (auc - true) ** 2 - Z_95**2 * variance(true)
 
+    if np.isnan(auc):
+        return auc, auc
     edge = 1e-9
     centre = min(max(auc, 1e-6), 1 - 1e-6)
     low = brentq(excess, edge, centre) if excess(edge) > 0 else 0.0

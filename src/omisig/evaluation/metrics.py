@@ -1,4 +1,4 @@
-"""Performance figures from out-of-fold scores. Each subject counts once."""
+"""Performance figures from out-of-fold scores. Each subject counts once, and like meets like."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,6 @@ import numpy as np
 
 from omisig.core.arrays import Floats, Mask
 from omisig.core.auc import roc_aucs
-from omisig.core.splits import count_subjects
 from omisig.evaluation.folds import Plan
 from omisig.evaluation.intervals import cross_validated_interval
 
@@ -24,8 +23,20 @@ class Performance:
 def fold_aucs(plan: Plan, scores: Floats) -> Floats:
     """Repeats by folds, from scores that are repeats by samples."""
     in_fold = plan.assignment[:, None, :] == np.arange(plan.n_folds)[:, None]
-    pairs = zip(scores, in_fold * plan.weights, strict=True)
-    return np.vstack([roc_aucs(plan.is_case, row[None], weights) for row, weights in pairs])
+    repeats = zip(scores, in_fold * plan.balance.pair_weights, plan.cells, strict=True)
+    return np.vstack([roc_aucs(plan.is_case, row[None], *pairs) for row, *pairs in repeats])
+
+
+def repeat_aucs(plan: Plan, scores: Floats) -> Floats:
+    """One for each repeat. With confounders, a fold counts by the comparable pairs that it holds."""
+    if not plan.confounders:
+        return np.nanmean(fold_aucs(plan, scores), axis=1)
+    return roc_aucs(plan.is_case, scores, plan.balance.pair_weights[None], plan.cells)[:, 0]
+
+
+def mean_auc(plan: Plan, scores: Floats) -> float:
+    """NaN if the groups cannot be compared."""
+    return float(np.nanmean(repeat_aucs(plan, scores))) if plan.comparable else np.nan
 
 
 def rates(is_case: Mask, called_case: Floats, weights: Floats) -> dict[str, float]:
@@ -44,7 +55,7 @@ def rates(is_case: Mask, called_case: Floats, weights: Floats) -> dict[str, floa
 def performance(plan: Plan, scores: Floats) -> Performance:
     """`scores` is repeats by samples. A last axis of models gives their average performance."""
     models = np.moveaxis(np.atleast_3d(scores), 2, 0)
-    auc = float(np.nanmean([fold_aucs(plan, model) for model in models]))
-    interval = cross_validated_interval(auc, *count_subjects(plan.is_case, plan.subjects))
-    called_case = (models > 0).mean(axis=(0, 1))
+    auc = float(np.mean([mean_auc(plan, model) for model in models]))
+    interval = cross_validated_interval(auc, plan.sizes)
+    called_case = (models > 0).mean(axis=(0, 1)) * (1 if plan.comparable else np.nan)
     return Performance(auc, interval, **rates(plan.is_case, called_case, plan.weights))

@@ -5,23 +5,23 @@ so the steps that never see a label are fitted once per fold for all permutation
 """
 
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import takewhile
+from itertools import groupby
+from operator import attrgetter
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 from omisig.core.arrays import Floats, Integers, Mask
-from omisig.core.auc import roc_auc
+from omisig.core.balance import balance
+from omisig.core.estimator import Step
 from omisig.core.matrix import Matrix
-from omisig.core.regression import Design
-from omisig.core.splits import BOTH, CASE, CONTROL, subject_codes, subject_kinds, subject_weights
+from omisig.core.splits import BOTH, CASE, CONTROL, subject_codes, subject_kinds
 from omisig.evaluation.checkpoints import Arrays
 from omisig.evaluation.cross_validation import Candidate
 from omisig.evaluation.folds import PERMUTING, Fold, Plan
+from omisig.evaluation.metrics import repeat_aucs
 from omisig.evaluation.runner import Runner
-from omisig.recipes import Pipeline
 from omisig.recipes.pipeline import apply_steps, learn_steps
 
 # Besag and Clifford (1991): after this many permutations have done as well, the result is null.
@@ -36,7 +36,7 @@ _KEEP_UP_TO_CELLS = 1 << 20
 class PermutationTest:
     p: float
     observed: float
-    """The mean fold AUC of the first repeat, which is the scheme that the permutations use."""
+    """The AUC of the first repeat, which is the scheme that the permutations use."""
     null: Floats
 
 
@@ -44,9 +44,7 @@ def _cells(plan: Plan) -> tuple[Integers, Integers, Integers]:
     """Each sample's subject; and each subject's kind and the cell within which labels may move."""
     subjects = subject_codes(plan.subjects, len(plan.is_case))
     kinds, cells = subject_kinds(plan.is_case, subjects), np.zeros(subjects.max() + 1, int)
-    cells[subjects] = plan.assignment[0] + plan.n_folds * (
-        0 if plan.strata is None else plan.strata
-    )
+    cells[subjects] = plan.cells[0]
     return subjects, kinds, 2 * cells + (kinds == BOTH)
 
 
@@ -65,10 +63,26 @@ def permuted_labels(plan: Plan, number: int, log_odds: Floats | None = None) -> 
     """
     rng, (subjects, kinds, cells) = plan.stream(PERMUTING, number), _cells(plan)
     log_odds = np.zeros(len(subjects)) if log_odds is None else log_odds
-    by_subject = np.bincount(subjects, log_odds) / np.bincount(subjects)
-    swapped = _deal(kinds == CASE, cells, rng.logistic(by_subject))
-    own = _deal(plan.is_case, subjects, rng.logistic(log_odds))
-    return np.where(kinds[subjects] == BOTH, own, swapped[subjects])
+    swapped = _deal(kinds == CASE, cells, rng.logistic(_means(log_odds, subjects)))
+    movers = _movers_within_subjects(plan)
+    first = np.unique(movers, return_index=True)[1]
+    own_cells = (subjects * (plan.cells[0].max() + 1) + plan.cells[0])[first]
+    own = _deal(plan.is_case[first], own_cells, rng.logistic(_means(log_odds, movers)))
+    return np.where(kinds[subjects] == BOTH, own[movers], swapped[subjects])
+
+
+def _movers_within_subjects(plan: Plan) -> Integers:
+    """In a matched set or family a person moves whole, unless they are in both groups themselves."""
+    samples = np.arange(len(plan.is_case))
+    if plan.people is None:
+        return samples
+    people = subject_codes(plan.people, len(samples))
+    in_both = subject_kinds(plan.is_case, people)[people] == BOTH
+    return subject_codes(np.where(in_both, len(samples) + samples, people), len(samples))
+
+
+def _means(values: Floats, codes: Integers) -> Floats:
+    return np.bincount(codes, values) / np.bincount(codes)
 
 
 def _deal(labels: Mask, cells: Integers, keys: Floats) -> Mask:
@@ -78,51 +92,47 @@ def _deal(labels: Mask, cells: Integers, keys: Floats) -> Mask:
     return dealt
 
 
-def covariate_log_odds(data: Matrix, is_case: Mask) -> Floats | None:
-    """From the adjusted covariates, and from who has which block."""
-    covariates = dict(data.covariates)
-    if data.blocks is not None:
-        covariates |= {f" {block}": 1.0 * has for block, has in enumerate(data.presence.T)}
-    if not covariates:
-        return None
-    design = Design(covariates)(covariates)
-    return LogisticRegression(C=10, max_iter=1000).fit(design, is_case).decision_function(design)
+def covariate_log_odds(data: Matrix, is_case: Mask) -> Floats:
+    """From the confounders, and from who has which block."""
+    blocks = () if data.blocks is None else data.presence.T
+    presence = {f" {block}": 1.0 * has for block, has in enumerate(blocks) if not has.all()}
+    return balance(data.confounders.with_covariates(presence), is_case, data.subjects).log_odds
 
 
-@dataclass(frozen=True)
-class _Prepared:
-    train: Matrix
-    test: Matrix
-    rest: Pipeline
+def _learn_and_apply(
+    steps: list[Step], train: Matrix, test: Matrix, is_case: Mask
+) -> tuple[Matrix, Matrix]:
+    steps = [copy(step) for step in steps]
+    return learn_steps(steps, train, is_case), apply_steps(steps, test)
 
 
-def _prepare(data: Matrix, fold: Fold, candidate: Candidate) -> _Prepared:
-    pipeline = candidate.build(fold.seed)
-    blind = list(takewhile(lambda step: not step.uses_labels, pipeline.steps))
-    train = learn_steps(blind, data.take(fold.train), np.zeros(len(fold.train), dtype=bool))
-    rest = Pipeline(pipeline.steps[len(blind) :], pipeline.learner)
-    return _Prepared(train, apply_steps(blind, data.take(fold.test)), rest)
+def _prepare(data: Matrix, fold: Fold, steps: list[Step]) -> tuple[Matrix, Matrix]:
+    unlabelled = np.zeros(len(fold.train), bool)
+    return _learn_and_apply(steps, data.take(fold.train), data.take(fold.test), unlabelled)
 
 
 def _refit(data: Matrix, fold: Fold, candidate: Candidate, labelings: Mask) -> Arrays:
-    prepare = partial(_prepare, data, fold, candidate)
+    pipeline = candidate.build(fold.seed)
+    # Runs of steps that see labels, or do not. The first never does.
+    stages = [list(steps) for _, steps in groupby(pipeline.steps, attrgetter("uses_labels"))]
+
+    prepare = partial(_prepare, data, fold, stages[0])
     if data.values.size <= _KEEP_UP_TO_CELLS:
         key = (fold.seed, fold.test.tobytes(), repr(candidate))
         prepared = data.remember(f"fold {fold.test[0]}", prepare, key)
     else:
         prepared = prepare()
-    aucs = []
-    for is_case in labelings:
-        train_labels, test_labels = is_case[fold.train], is_case[fold.test]
-        pipeline = Pipeline(
-            [copy(step) for step in prepared.rest.steps], copy(prepared.rest.learner)
-        )
-        pipeline.learner.learn(
-            learn_steps(pipeline.steps, prepared.train, train_labels), train_labels
-        )
-        weights = subject_weights(test_labels, prepared.test.subjects)
-        aucs.append(roc_auc(test_labels, pipeline.scores(prepared.test), weights))
-    return [{"aucs": np.array(aucs)}]
+    scores = []
+    for labels in labelings[:, fold.train]:
+        train, test = prepared
+        for number, steps in enumerate(stages[1:]):
+            fit = partial(_learn_and_apply, steps, train, test, labels)
+            # Where the labels changed nothing so far, the next stage is already there.
+            train, test = fit() if steps[0].uses_labels else train.remember(f"stage {number}", fit)
+        learner = copy(pipeline.learner)
+        learner.learn(train, labels)
+        scores.append(learner.scores(test))
+    return [{"scores": np.array(scores)}]
 
 
 def permutation_test(
@@ -143,9 +153,15 @@ def permutation_test(
             [permuted_labels(plan, len(null) + number, log_odds) for number in range(size)]
         )
         tasks = [(data, fold, candidate, labelings) for fold in folds]
-        aucs = [one["aucs"] for (one,) in runner.map(_refit, tasks, partial(advance, size))]
-        null = np.r_[null, np.mean(aucs, axis=0)]
-        exceeding = np.flatnonzero(null >= observed - 1e-12)
+        scores = np.empty(labelings.shape)
+        for fold, (one,) in zip(
+            folds, runner.map(_refit, tasks, partial(advance, size)), strict=True
+        ):
+            scores[:, fold.test] = one["scores"]
+        for labels, row in zip(labelings, scores, strict=True):
+            shuffled = replace(plan, is_case=labels, assignment=plan.assignment[:1])
+            null = np.r_[null, repeat_aucs(shuffled, row[None])]
+        exceeding = np.flatnonzero(~(null < observed - 1e-12))
         if len(exceeding) >= ENOUGH_EXCEEDANCES:
             advance(total)
             null = null[: exceeding[ENOUGH_EXCEEDANCES - 1] + 1]

@@ -5,6 +5,7 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from omisig.core.arrays import Floats, Mask
+from omisig.core.balance import effective_size
 from omisig.evaluation.intervals import proportion_interval
 
 _CALIBRATION_BINS, _SUBJECTS_PER_BIN = 10, 20
@@ -20,15 +21,20 @@ def brier_score(is_case: Mask, probabilities: Floats, weights: Floats) -> float:
 def calibration_table(is_case: Mask, probabilities: Floats, weights: Floats) -> pd.DataFrame:
     """Samples in bins of equal size, by their mean probability."""
     predicted = probabilities.mean(axis=0)
-    n_bins = int(np.clip(weights.sum() // _SUBJECTS_PER_BIN, 2, _CALIBRATION_BINS))
-    rows = []
-    for part in np.array_split(np.argsort(predicted, kind="stable"), n_bins):
+    n_bins = int(np.clip(_subjects(weights) // _SUBJECTS_PER_BIN, 2, _CALIBRATION_BINS))
+    order, rows = np.argsort(predicted, kind="stable"), []
+    for part in np.array_split(order[weights[order] > 0], n_bins):
         mean, observed = (
             np.average(one[part], weights=weights[part]) for one in (predicted, is_case)
         )
-        size = weights[part].sum()
+        size = _subjects(weights[part])
         rows.append((mean, observed, *proportion_interval(observed, size), size))
     return pd.DataFrame(rows, columns=["predicted", "observed", "low", "high", "subjects"])
+
+
+def _subjects(weights: Floats) -> float:
+    """Repeated samples lower the sum, and balancing lowers the effective size."""
+    return min(float(weights.sum()), effective_size(weights) + 1e-9)
 
 
 def at_prevalence(probabilities: Floats, assumed: float, prevalence: float) -> Floats:
@@ -51,10 +57,10 @@ def predictive_values(
 
 
 def net_benefit_table(
-    is_case: Mask, probabilities: Floats, weights: Floats, prevalence: float
+    is_case: Mask, probabilities: Floats, weights: Floats, assumed: float, prevalence: float
 ) -> pd.DataFrame:
     """Vickers and Elkin's decision curve: true positives less weighted false ones, per person."""
-    risks = at_prevalence(probabilities, float(is_case.mean()), prevalence)
+    risks = at_prevalence(probabilities, assumed, prevalence)
     treated = (risks > _THRESHOLDS[:, None, None]).mean(axis=1)
     true, false = (np.average(treated[:, side], 1, weights[side]) for side in (is_case, ~is_case))
     harm = (1 - prevalence) * _THRESHOLDS / (1 - _THRESHOLDS)

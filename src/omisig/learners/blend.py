@@ -4,6 +4,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from omisig.core.arrays import Floats, Mask
+from omisig.core.balance import effective_size
 
 # The pull towards equal weights counts as much as this many samples.
 PRIOR_SAMPLES = 40
@@ -18,22 +19,28 @@ class Blend:
     lacks them cannot enter it.
     """
 
-    def __init__(self, held_out: Floats, is_case: Mask) -> None:
+    def __init__(self, held_out: Floats, is_case: Mask, weights: Floats) -> None:
         """`held_out` is samples by learners, with NaN where a sample has no score."""
         groups = [
-            (np.nan_to_num(held_out[side]), 1.0 * ~np.isnan(held_out[side]))
+            (
+                np.nan_to_num(held_out[side]),
+                np.sqrt(weights[side, None]) * ~np.isnan(held_out[side]),
+            )
             for side in (is_case, ~is_case)
         ]
-        case_mean, control_mean = (scores.sum(0) / has.sum(0).clip(1) for scores, has in groups)
+        case_mean, control_mean = (
+            (scores * has**2).sum(0) / (has**2).sum(0).clip(1e-12) for scores, has in groups
+        )
         self.centre = (case_mean + control_mean) / 2
         moments = np.zeros((len(self.centre), len(self.centre)))
         for scores, has in groups:
             centred = (scores - self.centre) * has
-            moments += centred.T @ centred / (has.T @ has).clip(1) / 2
+            moments += centred.T @ centred / (has.T @ has).clip(1e-12) / 2
         self.sd = np.sqrt(np.maximum(moments.diagonal(), 1e-24))
         self.correlation = moments / np.outer(self.sd, self.sd)
         self.association = (case_mean - control_mean) / 2 / self.sd
-        self.pull = PRIOR_SAMPLES / np.isfinite(held_out).sum(axis=0).clip(1)
+        sizes = [effective_size(weights[has]) for has in np.isfinite(held_out).T]
+        self.pull = PRIOR_SAMPLES / np.maximum(sizes, 1)
 
     def weights(self, available: Mask) -> Floats:
         """For the standardised scores that are available, scaled in proportion to log odds."""

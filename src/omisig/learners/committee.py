@@ -55,7 +55,7 @@ class Views:
             "squared": self._scaled("squared", typical**2),
             "levelled": self._scaled("levelled", levelled),
         }
-        return {name: Matrix(values, subjects=data.subjects) for name, values in views.items()}
+        return {name: data.with_features(values) for name, values in views.items()}
 
     def _scaled(self, name: str, values: Floats) -> Floats:
         if name not in self.scaling:
@@ -74,7 +74,7 @@ class Committee:
         folds = inner_folds(is_case, data.subjects, np.random.default_rng(seed), n_folds)
         # The last fit holds no one out, and is the one that is kept.
         training = ~np.vstack([folds, np.zeros(len(is_case), bool)])
-        weights = balanced_weights(is_case, training)
+        weights = balanced_weights(is_case, training * data.training_weights(is_case))
         typical, levelled = views["typical"], views["levelled"]
         self.dense, dense = _dense(typical, is_case, weights)
         self.strong, strong = _emphasised(views["low"].values, is_case, weights, power=1)
@@ -125,11 +125,20 @@ def _learn_views(data: Matrix) -> tuple[Views, dict[str, Matrix]]:
 # scores for all samples.
 
 
+def _kernel_problem(is_case: Mask, weights: Floats) -> tuple[Floats, Floats]:
+    """Targets of ±1 and even weights, or else targets that carry what is uneven in the weights.
+
+    A kernel fit passes close to every sample, however light, so it would still learn a confounder.
+    """
+    even = balanced_weights(is_case, 1.0 * (weights > 0))
+    return (2.0 * is_case - 1) * weights / np.maximum(even, 1e-300), even
+
+
 def _dense(data: Matrix, is_case: Mask, weights: Floats) -> tuple[KernelScore, Floats]:
     gram, support, stretch = data.remember(
         "kernel", lambda: gaussian_kernel(data.values, np.ones(data.values.shape[1]))
     )
-    fits = [solve_kernel_ridge(gram, support, is_case, row) for row in weights]
+    fits = [solve_kernel_ridge(gram, support, *_kernel_problem(is_case, row)) for row in weights]
     coefficients, intercepts = map(np.array, zip(*fits, strict=True))
     scores = coefficients @ gram.T + intercepts[:, None]
     return KernelScore(None, stretch, support, *fits[-1]), scores
@@ -151,7 +160,7 @@ def _emphasised(
     scores = []
     for row, strength, kept in zip(weights, *_associations(values, is_case, weights), strict=True):
         gram, support, stretch = gaussian_kernel(_columns(values, kept), strength[kept] ** power)
-        coefficients, intercept = solve_kernel_ridge(gram, support, is_case, row)
+        coefficients, intercept = solve_kernel_ridge(gram, support, *_kernel_problem(is_case, row))
         scores.append(gram @ coefficients + intercept)
     return KernelScore(kept, stretch, support, coefficients, intercept), np.array(scores)
 
@@ -164,7 +173,9 @@ def _sparse(values: Floats, is_case: Mask, weights: Floats) -> tuple[LinearScore
         path = _LASSO_PATH * min(
             1, 1 / (np.sqrt(len(rows)) * strength.max() * _LASSO_PATH[-1] + 1e-9)
         )
-        fit = logistic_paths(columns, is_case, rows[None], path, _LASSO_RIDGE, TOLERANCE)[1, -1]
+        fit = logistic_paths(columns, is_case, row, rows[None], path, _LASSO_RIDGE, TOLERANCE)[
+            1, -1
+        ]
         scores.append(columns @ fit[:-1] + fit[-1])
     coefficients = np.zeros(values.shape[1])
     coefficients[kept] = fit[:-1]

@@ -35,7 +35,7 @@ class ConsensusModel(Learner):
             if committee:
                 held_out[rows, block] = committee.held_out_scores()
         self._held_out = held_out.reshape(len(is_case), -1)
-        self.blend_ = Blend(self._held_out, is_case)
+        self.blend_ = Blend(self._held_out, is_case, data.training_weights(is_case))
 
     def learner_scores(self, data: Matrix) -> Floats:
         """Samples by blocks by learners, NaN where a sample lacks the block."""
@@ -50,9 +50,9 @@ class ConsensusModel(Learner):
 
     def held_out_scores(self, data: Matrix, is_case: Mask) -> Floats:
         """The weights too come from other subjects, or calibration would trust their luck."""
-        scores = np.zeros(len(is_case))
+        scores, weights = np.zeros(len(is_case)), data.training_weights(is_case)
         for fold in inner_folds(is_case, data.subjects, np.random.default_rng(self.seed_)):
-            blend = Blend(self._held_out[~fold], is_case[~fold])
+            blend = Blend(self._held_out[~fold], is_case[~fold], weights[~fold])
             scores[fold] = blend(self._held_out[fold])
         return scores
 

@@ -8,6 +8,7 @@ from scipy.stats import rankdata
 
 from omisig.core.arrays import Floats, Integers, Mask
 from omisig.core.auc import roc_auc
+from omisig.core.balance import effective_size
 from omisig.core.estimator import Learner
 from omisig.core.matrix import Matrix
 from omisig.core.splits import inner_folds
@@ -28,16 +29,34 @@ class Members(Protocol):
 
 
 def undersample(
-    is_case: Mask, available: Mask, n_members: int, replace: bool, rng: np.random.Generator
+    is_case: Mask, shares: Floats, n_members: int, replace: bool, rng: np.random.Generator
 ) -> Integers:
-    """Members by rows: the whole smaller group, and as many of the larger."""
-    groups = np.flatnonzero(available & is_case), np.flatnonzero(available & ~is_case)
+    """Members by rows: the whole smaller group, and as many of the larger.
+
+    A sample with a share of 0 is left out. If the others' differ, both groups are drawn by them.
+    """
+    groups = np.flatnonzero(shares * is_case), np.flatnonzero(shares * ~is_case)
+    if any(np.ptp(shares[group]) > 1e-9 for group in groups):
+        size = round(min(effective_size(shares[group]) for group in groups))
+        return np.hstack([_draw(group, shares[group], n_members, size, rng) for group in groups])
     minority, majority = sorted(groups, key=len)
     if replace:
         drawn = rng.choice(majority, (n_members, len(minority)))
     else:
         drawn = majority[rng.random((n_members, len(majority))).argsort(axis=1)[:, : len(minority)]]
     return np.concatenate([np.broadcast_to(minority, drawn.shape), drawn], axis=1)
+
+
+def _draw(
+    rows: Integers, shares: Floats, n_members: int, size: int, rng: np.random.Generator
+) -> Integers:
+    """Systematic sampling in a random order, which repeats a row only as often as it must."""
+    shuffled = rng.random((n_members, len(rows))).argsort(axis=1)
+    reached = np.cumsum(shares[shuffled], axis=1) * (size / shares.sum())
+    taken = np.floor(reached + rng.random((n_members, 1))).astype(int).clip(0, size)
+    taken[:, -1] = size
+    copies = np.diff(taken, axis=1, prepend=0)
+    return rng.permuted(np.repeat(rows[shuffled], copies.ravel()).reshape(-1, size), axis=1)
 
 
 def count_votes(margins: Floats, n_voters: int, vote: Vote) -> Floats:
@@ -104,8 +123,8 @@ class UndersamplingEnsemble(Learner):
         keep = checked(Keep, self.keep, "keep")
         rng = np.random.default_rng(self.random_state)
         self.seed_ = int(rng.integers(2**63))
-        everyone = np.ones(len(is_case), dtype=bool)
-        subsamples = undersample(is_case, everyone, self.n_members, self.replace, rng)
+        shares = data.training_weights(is_case)
+        subsamples = undersample(is_case, shares, self.n_members, self.replace, rng)
         # Grid cells that differ only from here on share the work up to here.
         draw = (self.seed_, subsamples.tobytes(), is_case.tobytes())
         self.scores_ = data.remember(
@@ -148,7 +167,8 @@ class UndersamplingEnsemble(Learner):
 
     def _tuned_keep(self, data: Matrix, is_case: Mask) -> int:
         sizes = sorted({min(size, data.values.shape[1]) for size in _AUTO_KEEP})
-        aucs = [roc_auc(is_case, scores) for scores in self._cross_validate(data, is_case, sizes)]
+        held_out = self._cross_validate(data, is_case, sizes)
+        aucs = [roc_auc(is_case, scores, data.training_weights(is_case)) for scores in held_out]
         return sizes[int(np.argmax(aucs))]
 
     def _cross_validate(self, data: Matrix, is_case: Mask, sizes: Sequence[int]) -> list[Floats]:
@@ -157,8 +177,10 @@ class UndersamplingEnsemble(Learner):
         held_out = inner_folds(is_case, data.subjects, rng)
         if not len(held_out):
             return [np.zeros(len(is_case)) for _ in sizes]
+        shares = data.training_weights(is_case)
         draws = [
-            undersample(is_case, ~fold, _INNER_MEMBERS, self.replace, rng) for fold in held_out
+            undersample(is_case, shares * ~fold, _INNER_MEMBERS, self.replace, rng)
+            for fold in held_out
         ]
         half = min(draw.shape[1] for draw in draws) // 2
         subsamples = np.vstack(

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import lapack
 
-from omisig.core.arrays import Floats, Mask
+from omisig.core.arrays import Floats
 from omisig.core.jit import kernel
 from omisig.learners.scorers import likeness
 
@@ -41,23 +41,23 @@ def _stretch(values: Floats, emphasis: Floats, points: Floats) -> float:
 
 
 def solve_kernel_ridge(
-    gram: Floats, support: Floats, is_case: Mask, weights: Floats
+    gram: Floats, support: Floats, target: Floats, weights: Floats
 ) -> tuple[Floats, float]:
-    """Minimises Σ weight (±1 - f)² + ridge |f|², with a free intercept. Weights may be zero."""
+    """Minimises Σ weight (target - f)² + ridge |f|², with a free intercept. Weights may be zero."""
     if len(support) == len(gram):
         exact = np.zeros(len(gram))
-        return exact, _solve_exactly(gram, is_case, weights, exact)
+        return exact, _solve_exactly(gram, target, weights, exact)
     centre = weights @ gram
     rows = (gram - centre.astype(np.float32)) * np.sqrt(weights, dtype=np.float32)[:, None]
     among_support = likeness(support, support)
     ridge = RIDGE * max(1 - centre.mean(), 1e-6) / np.count_nonzero(weights)
     normal = rows.T @ rows + ridge * (among_support + 1e-3 * np.eye(len(support)))
-    coefficients = lapack.dposv(normal, (np.sqrt(weights) * (2.0 * is_case - 1)) @ rows)[1]
+    coefficients = lapack.dposv(normal, (np.sqrt(weights) * target) @ rows)[1]
     return coefficients, float(-centre @ coefficients)
 
 
 @kernel
-def _solve_exactly(gram: Floats, is_case: Mask, weights: Floats, coefficients: Floats) -> float:
+def _solve_exactly(gram: Floats, target: Floats, weights: Floats, coefficients: Floats) -> float:
     """Sets the coefficients of the weighted rows, and returns the intercept."""
     rows = np.flatnonzero(weights)
     size, likeness = len(rows), 0.0
@@ -69,7 +69,7 @@ def _solve_exactly(gram: Floats, is_case: Mask, weights: Floats, coefficients: F
     solved = np.ones((2, size))
     for a in range(size):
         system[a, a] += RIDGE * max(1 - likeness, 1e-6) / (size * weights[rows[a]])
-        solved[0, a] = 2.0 * is_case[rows[a]] - 1
+        solved[0, a] = target[rows[a]]
     lower = np.linalg.cholesky(system.T)
     for side in range(2):
         for a in range(size):

@@ -8,10 +8,9 @@ from omisig.core.arrays import Floats, Integers, Mask
 from omisig.core.jit import kernel
 
 
-def balanced_weights(is_case: Mask, training: Mask | None = None) -> Floats:
-    """Weights that sum to a half in each group, and are 0 outside each row of `training`."""
-    training = np.ones(len(is_case), bool) if training is None else training
-    cases, controls = training & is_case, training & ~is_case
+def balanced_weights(is_case: Mask, weights: Floats) -> Floats:
+    """Each row of `weights`, scaled to sum to a half in each group."""
+    cases, controls = weights * is_case, weights * ~is_case
     return (cases / cases.sum(-1, keepdims=True) + controls / controls.sum(-1, keepdims=True)) / 2
 
 

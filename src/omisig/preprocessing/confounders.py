@@ -1,14 +1,18 @@
 """Remove the part of each feature that covariates explain."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+from scipy.special import expit, logit
 
-from omisig.core.arrays import Mask
+from omisig.core.arrays import Floats, Integers, Mask, fill_gaps
 from omisig.core.estimator import Step
 from omisig.core.matrix import Matrix
 from omisig.core.regression import Design, least_squares
 from omisig.settings import AdjustOn, checked
+
+_EM_STEPS = 10
 
 
 class ConfounderCorrection(Step):
@@ -22,8 +26,9 @@ class ConfounderCorrection(Step):
     covariates
         Columns of X, numeric or categorical. They are left out of the output.
     fit_on
-        "all" training samples, or the "controls" (the first class of y) alone. With the latter, a
-        covariate that differs between the groups turns slope errors into a false signal.
+        "groups": slopes are fitted within the two classes of y, and shrunk towards zero as far as
+        they could be noise. "all": on all training samples together, which also removes what the
+        groups' difference has in common with a covariate. "controls": on the first class alone.
     """
 
     def __init__(self, covariates: Sequence[str] = (), fit_on: AdjustOn = "all") -> None:
@@ -36,26 +41,63 @@ class ConfounderCorrection(Step):
 
     @property
     def uses_labels(self) -> bool:
-        return self.fit_on == "controls"
+        return self.fit_on != "all"
 
     def learn(self, data: Matrix, is_case: Mask) -> None:
         checked(AdjustOn, self.fit_on, "fit_on")
         if not self.covariate_names:
             return
-        at_minimum = data.values == data.summary.minimum
-        self.floor_ = np.where(at_minimum.sum(axis=0) > 1, data.summary.minimum, -np.inf)
-        if self.uses_labels:
+        self.floor_ = np.nan_to_num(data.tied_minimum, nan=-np.inf)
+        if self.fit_on == "controls":
             data = data.take(np.flatnonzero(~is_case))
-        self.design_ = Design({name: data.covariates[name] for name in self.covariate_names})
+        covariates = {name: data.covariates[name] for name in self.covariate_names}
+        self.design_ = Design(covariates)
         detected = np.where(data.values <= self.floor_, np.nan, data.values)
-        terms = np.column_stack([np.ones(len(detected)), self.design_(data.covariates)])
+        means = [is_case, ~is_case] if self.fit_on == "groups" else [np.ones(len(detected))]
+        terms = np.column_stack([*means, self.design_(covariates)])
         fit = least_squares(terms, detected)
         # With so few cells the fit would be exact, and its slopes arbitrary.
-        self.slopes_ = np.where(fit.freedom < 2, 0.0, fit.coefficients[1:])
+        self.slopes_ = np.where(fit.freedom < 2, 0.0, fit.coefficients[len(means) :])
+        if self.fit_on == "groups":
+            residuals = fill_gaps(detected - terms @ fit.coefficients)
+            variance = (residuals**2).sum(axis=0) / fit.freedom.clip(1)
+            observed_share = np.isfinite(detected).mean(axis=0)
+            for own in self.design_.slices:
+                place = np.arange(len(means), terms.shape[1])[own]
+                evidence = _f_statistics(terms, place, self.slopes_[own], variance) * observed_share
+                self.slopes_[own] *= _share_that_is_real(evidence)
 
     def apply(self, data: Matrix) -> Matrix:
         if not self.covariate_names:
             return data
         explained = self.design_(data.covariates) @ self.slopes_
         explained[data.values <= self.floor_] = 0
-        return data.with_values(data.values - explained)
+        corrected = data.with_values(data.values - explained)
+        if self.fit_on == "groups":
+            return corrected
+        # The papers train on the corrected values as they are, without weights.
+        return replace(corrected, confounders=replace(data.confounders, covariates={}))
+
+
+def _f_statistics(terms: Floats, place: Integers, slopes: Floats, variance: Floats) -> Floats:
+    """For each feature, of the terms at `place` given the others."""
+    own, others = terms[:, place], np.delete(terms, place, axis=1)
+    unique = own - others @ np.linalg.lstsq(others, own)[0]
+    rank = max(np.linalg.matrix_rank(unique, tol=1e-6), 1)
+    return (slopes * (unique.T @ unique @ slopes)).sum(axis=0) / rank / np.maximum(variance, 1e-300)
+
+
+def _share_that_is_real(evidence: Floats) -> Floats:
+    """Of each slope, from its F statistic.
+
+    A feature is untouched or has a normally distributed slope. How many have one, and how large,
+    is taken from all features together (empirical Bayes), so an idle covariate changes nothing.
+    """
+    evidence = np.minimum(evidence, 1e6)
+    touched, inflation = 0.3, max(3 * evidence.mean(), 4.0)
+    for _ in range(_EM_STEPS):
+        log_odds = logit(touched) + (evidence * (1 - 1 / inflation) - np.log(inflation)) / 2
+        chance = expit(log_odds)
+        touched = (chance.sum() + 0.5) / (len(chance) + 1)
+        inflation = max((chance @ evidence + 4) / (chance.sum() + 1), 2.0)
+    return chance * (1 - 1 / inflation)

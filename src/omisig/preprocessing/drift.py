@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omisig.core.arrays import Floats, Integers, Mask
-from omisig.preprocessing.normalise import row_medians
+from omisig.core.arrays import Floats, Integers, Mask, row_medians
 
 FEWEST_FOR_A_LEVEL, FEWEST_FOR_A_CURVE = 2, 5
 # Gaussian-process smoothers: the length scale as a share of the run, and signal over noise.

@@ -99,15 +99,15 @@ class ScaleTransform(Step):
 
     def apply(self, data: Matrix) -> Matrix:
         if data.blocks is None:
-            logs = _to_log2(data.values, self.scales_[0], self.floor_)
+            logs = to_log2(data.values, self.scales_[0], self.floor_)
         else:
             logs = np.empty_like(data.values)
             for scale, columns in zip(self.scales_, data.block_columns, strict=True):
-                logs[:, columns] = _to_log2(data.values[:, columns], scale, self.floor_[columns])
-        return replace(data, values=logs, scales=tuple(self.scales_))
+                logs[:, columns] = to_log2(data.values[:, columns], scale, self.floor_[columns])
+        return replace(data, values=logs, scales=tuple(self.scales_), floors=self.floor_)
 
 
-def _to_log2(values: Floats, scale: str, floor: Floats) -> Floats:
+def to_log2(values: Floats, scale: str, floor: Floats) -> Floats:
     if scale == "raw":
         return np.log2(np.where(values <= 0, floor, values))
     if scale == "counts":
@@ -115,3 +115,12 @@ def _to_log2(values: Floats, scale: str, floor: Floats) -> Floats:
     if scale == "signed":
         return np.arcsinh(values / floor) / np.log(2) + np.log2(floor / 2)
     return values
+
+
+def from_log2(logs: Floats, scale: str, floor: Floats) -> Floats:
+    """The measurements again, on the two scales whose transform is no plain logarithm."""
+    return (
+        np.exp2(logs) - 1
+        if scale == "counts"
+        else floor * np.sinh(np.log(2) * logs - np.log(floor / 2))
+    )

@@ -16,8 +16,10 @@ from omisig.readers.vocabulary import (
     INJECTION_TYPE,
     ORDER_NAMES,
     ORIGINAL_ID,
-    PERSON_ID,
     SAMPLE_FIELD,
+    SET_NAMES,
+    SITE_NAMES,
+    SUBJECT_NAMES,
     is_named,
     named,
     unwrapped,
@@ -44,6 +46,10 @@ def with_design(cohort: Cohort) -> Cohort:
     def of_study_samples(cells: pd.Series) -> pd.Series:
         return cells[roles[cells.index] == SAMPLE]
 
+    def divides_samples(cells: pd.Series) -> bool:
+        cells = of_study_samples(cells)
+        return 1 < cells.nunique() <= max(len(cells) / 2, 2) and _repeats(cells)
+
     def names_subjects(cells: pd.Series) -> bool:
         cells = of_study_samples(cells)
         copies_group = group is not None and np.array_equal(
@@ -53,9 +59,11 @@ def with_design(cohort: Cohort) -> Cohort:
 
     design = Design(
         group=group,
-        subject=first(names_subjects, declared.subject, PERSON_ID, ORIGINAL_ID),
-        batch=first(lambda cells: _repeats(of_study_samples(cells)), declared.batch, *BATCH_NAMES),
+        subject=first(names_subjects, declared.subject, *SUBJECT_NAMES, ORIGINAL_ID),
+        batch=first(divides_samples, declared.batch, *BATCH_NAMES),
         order=first(_counts_injections, declared.order, *ORDER_NAMES),
+        site=first(divides_samples, declared.site, *SITE_NAMES),
+        sets=first(names_subjects, declared.sets, *SET_NAMES),
     )
     return replace(cohort, design=design, roles=roles)
 

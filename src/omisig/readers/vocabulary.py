@@ -48,7 +48,25 @@ GROUP_NAMES = (
     r"condition|diagnosis|dx|disease( state| status)?|phenotype|case control|treatment|status",
     "factors?|sample description",
 )
-BATCH_NAMES = (rf"(analytical |run |ms )?batch( {_NUMBERED})?", rf"run day|plate( {_NUMBERED})?")
+_WHICH = rf"( {_NUMBERED}| #)?"
+SUBJECT_NAMES = (PERSON_ID, rf"{_PERSON} #|record {_NUMBERED}|record|mrn")
+_IN_THE_LAB = "run|analysis|analytical|acquisition|injection|measurement|assay|scan|sequencing"
+RUN_DATE = rf"({_IN_THE_LAB}) (date|day)|date (of )?({_IN_THE_LAB})|date (acquired|analy[sz]ed)"
+BATCH_NAMES = (
+    rf"(({_IN_THE_LAB}|ms|lab|extraction|prep|processing) )?batch{_WHICH}",
+    rf"((assay|sample) )?plate{_WHICH}",
+    RUN_DATE,
+)
+SITE_NAMES = (
+    r"((study|clinical|collection|recruitment|recruiting|enroll?ment) )?"
+    rf"(site|cent(re|er)|hospital|clinic){_WHICH}",
+)
+SET_NAMES = (
+    rf"(pair|match(ed|ing)?( (set|pair|group))?|(case control|twin) (set|pair)|case set){_WHICH}",
+    rf"(family|household|sibship|cage|litter){_WHICH}|fam id|set {_NUMBERED}",
+)
+# Columns that number a subject's samples.
+REPEAT_NAMES = rf"(visit|(tech(nical)? )?replicate|time point){_WHICH}"
 ORDER_NAMES = (r"(injection|inj|run|acquisition|analysis|analytical) (order|sequence)", "order")
 # The column that keeps a sample's id when its repeated injections are numbered.
 ORIGINAL_ID = "original id"
@@ -71,6 +89,11 @@ SAMPLE_FIELD = "|".join(
         r"(is )?(case|control)|case control|([a-z]+ )?status|diagnosis|dx|disease|phenotype|outcome",
         r"target|response|responder|treatment|stage|grade|severity|smok(er|ing)|menopause",
         rf"(batch|plate|well|run|site|cent(er|re)|visit|replicate|family|pair)( {_NUMBERED})?",
+        *SUBJECT_NAMES,
+        *BATCH_NAMES,
+        *SITE_NAMES,
+        *SET_NAMES,
+        REPEAT_NAMES,
         rf"((injection|inj|run|acquisition|analysis|sample) )?order|injection( {_NUMBERED})?",
         rf"(storage|freezer|fasting|survival|follow up)( (time|duration))?( {_SPAN})?",
         rf"{_SPAN}( (in )?(storage|stored|freezer)|{_BREAK}(since|to|from|of){_BREAK}.*)?",

@@ -131,7 +131,7 @@ class SignatureClassifier(Learner):
         data = learn_steps(rest, data, is_case)
         learner = self.pipeline_.learner
         learner.learn(data, is_case)
-        self.calibration_ = Calibration(learner.held_out_scores(data, is_case), is_case)
+        self.calibration_ = Calibration(learner.held_out_scores(data, is_case), data, is_case)
 
     def scores(self, data: Matrix) -> Floats:
         return self.pipeline_.scores(data)

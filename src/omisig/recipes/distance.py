@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from omisig.core.arrays import Floats
+from omisig.core.arrays import Floats, row_medians
 from omisig.core.matrix import Matrix
 from omisig.errors import InputError
-from omisig.preprocessing.normalise import row_medians
 
 # With fewer values than this, a far-out table may just be a few ill patients.
 _ENOUGH_VALUES = 20

@@ -40,6 +40,8 @@ from omisig.preprocessing import (
     Standardiser,
     SVDImputer,
 )
+from omisig.preprocessing.normalise import DilutionCheck
+from omisig.preprocessing.weighing import ConfounderCheck
 from omisig.settings import Recipe
 
 _TUNED = {
@@ -121,10 +123,10 @@ def build(recipe: Recipe, seed: int | None) -> Pipeline:
     )
     steps: list[Step] = [FeatureFilter(recipe.max_missing), ScaleTransform(recipe.scale)]
     # Normalising needs every feature, and a panel is measured without the others.
-    steps.append(Normaliser("none" if recipe.model == "panel" else recipe.normalise))
+    steps.append((DilutionCheck if recipe.model == "panel" else Normaliser)(recipe.normalise))
     if recipe.adjust:
         steps.append(ConfounderCorrection(recipe.adjust, recipe.adjust_on))
-    steps.append(Standardiser())
+    steps += [Standardiser(), ConfounderCheck()]
     # Sparse coding and the consensus deal with gaps themselves.
     takes_gaps = recipe.model == "consensus" and recipe.modules == "none" and not recipe.imputer
     if recipe.modules != "sparse" and not takes_gaps:

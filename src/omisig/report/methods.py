@@ -12,7 +12,16 @@ _SCALES = {
     "signed": "transformed by a generalised logarithm",
     "none": "used on the scale given",
 }
-_NORMALISATIONS = {"pqn": "probabilistic quotient", "library": "library size"}
+_NORMALISATIONS = {
+    "ratio": "the median of ratios",
+    "pqn": "probabilistic quotient",
+    "library": "library size",
+}
+_SLOPES = {
+    "groups": "within the groups, with slopes shrunk by empirical Bayes",
+    "all": "on all samples",
+    "controls": "on the controls",
+}
 _IMPUTERS = {
     "halfmin": "at half the feature's minimum",
     "knn": "from the three nearest features",
@@ -68,9 +77,9 @@ def _preparation(results: Results) -> str:
     ]:
         sentences.append(f"Samples were normalised by {' or '.join(used)}.")
     if settings["adjust"]:
-        rows = "the controls" if settings["adjust_on"] == "controls" else "all samples"
         sentences.append(
-            f"Each feature was adjusted for {', '.join(settings['adjust'])} by least squares on {rows}."
+            f"Each feature was adjusted for {', '.join(settings['adjust'])} by least squares "
+            f"{_SLOPES[settings['adjust_on']]}."
         )
     return " ".join([*sentences, "Features were standardised."])
 
@@ -125,11 +134,24 @@ def _validation(summary: dict[str, Any]) -> str:
     text = (
         f"Performance was estimated by stratified {summary['folds']}-fold cross-validation by subject"
         f"{repeats}, with every step that learns from study samples fitted within the training fold. "
-        "The AUC is the mean over folds, with a score interval widened for cross-validation."
     )
+    if summary["balanced_for"]:
+        alike = " and ".join(["fold", *summary["strata"]])
+        text += (
+            f"All figures were balanced for {', '.join(summary['balanced_for'])} by overlap weights "
+            "(Li, Morgan and Zaslavsky 2018), with splines for numbers. The AUC is over the pairs "
+            f"that share their {alike} (Janes and Pepe 2008), with a score interval for the effective "
+            "sample size, widened for cross-validation."
+        )
+    else:
+        text += (
+            "The AUC is the mean over folds, with a score interval widened for cross-validation."
+        )
     if summary["permutations_run"]:
         within = " and ".join(["folds", *summary["strata"]])
-        conditional = ", conditionally on the confounders" * bool(settings["adjust"])
+        conditional = ", conditionally on the confounders" * bool(
+            settings["adjust"] or summary["balanced_for"]
+        )
         text += (
             f" The model was refitted to {summary['permutations_run']} permutations of the labels within "
             f"{within}{conditional}."
@@ -148,7 +170,8 @@ def methods_paragraph(results: Results) -> str:
         _model(summary),
         _validation(summary),
         f"Features were tested by {'paired ' * summary['paired_design']}t-tests on subject means"
-        f"{', with the confounders as terms' * bool(settings['adjust'])}, "
+        f"{', with the confounders as terms' * bool(settings['adjust'] or summary['balanced_for'])}"
+        f"{', allowing for unequal variances' * ('design' in summary)}, "
         "with Benjamini-Hochberg q-values. "
         "Markers were called stable, module by module, under a bound of "
         f"{settings['false_selections']:g} expected false selections.",
@@ -177,7 +200,11 @@ def checklist(results: Results) -> list[tuple[str, str, str]]:
     left_out = "; ".join(
         f"{count} ({reason})" for reason, count in summary["samples_left_out"].items()
     )
-    sites = "Each site was left out in turn." if "sites" in results.tables else "Not examined."
+    sites = (
+        "Each site was left out in turn."
+        if len(results.tables.get("sites", ()))
+        else "Not examined."
+    )
     return [
         ("7", "Preparing the data", _preparation(results)),
         (
@@ -222,7 +249,9 @@ def checklist(results: Results) -> list[tuple[str, str, str]]:
         (
             "23a",
             "Performance",
-            f"AUC {auc_text(summary)}; Brier score {summary['brier_score']:.3f}.",
+            f"AUC {auc_text(summary)}; Brier score {summary['brier_score']:.3f}."
+            if summary["estimate"] is not None
+            else "None can be given, since the groups cannot be compared like for like.",
         ),
         (
             "27a",

@@ -3,12 +3,14 @@
 from pathlib import Path
 
 import altair as alt
+import pandas as pd
 
 from omisig.errors import InputError, listing
 from omisig.report import data_charts, marker_charts, network_chart, performance_charts
 from omisig.report.exports import write_figure, write_graphml, write_workbook
 from omisig.report.page import render_page, render_verdict
 from omisig.report.style import styled
+from omisig.report.verdict import auc_text
 from omisig.study.results import Results
 
 # Each chart, and the table that it needs. A run that lacks the table has no such chart.
@@ -19,10 +21,18 @@ _CHARTS = {
 }
 
 
+def _has_something_to_draw(table: pd.DataFrame | None) -> bool:
+    """Where the groups cannot be compared, no row has a figure."""
+    if table is None or table.empty:
+        return False
+    return not any(table[name].isna().all() for name in ("auc", "p_value") if name in table)
+
+
 class Report(Results):
     @property
     def chart_names(self) -> list[str]:
-        return [name for name, (_, table) in _CHARTS.items() if len(self.tables.get(table, ()))]
+        tables = {name: self.tables.get(table) for name, (_, table) in _CHARTS.items()}
+        return [name for name, table in tables.items() if _has_something_to_draw(table)]
 
     def chart(self, name: str) -> alt.TopLevelMixin:
         """One of `chart_names`, as an Altair chart."""
@@ -51,4 +61,4 @@ class Report(Results):
         return render_verdict(self)
 
     def __repr__(self) -> str:
-        return f"<Report: AUC {self.summary['auc']:.2f}; tables {', '.join(self.tables)}>"
+        return f"<Report: AUC {auc_text(self.summary)}; tables {', '.join(self.tables)}>"

@@ -15,6 +15,7 @@ _MAX_SWEEPS = 100
 def logistic_paths(
     values: Floats,
     is_case: Mask,
+    shares: Floats,
     subsamples: Integers,
     path: Floats,
     ridge: float,
@@ -23,9 +24,9 @@ def logistic_paths(
     """Summed over the subsamples: [selected, coefficient] by penalties by features, then intercept.
 
     Minimises log loss + penalty (|w|₁ + ridge |w|² / 2), with a free intercept and each group
-    weighing half. `path` holds the penalties as shares of the smallest that selects nothing. The
-    solver works on the features that have broken the optimality condition so far, and checks all
-    the others after each solve.
+    weighing half, spread over its samples as `shares` are. `path` holds the penalties as shares of
+    the smallest that selects nothing. The solver works on the features that have broken the
+    optimality condition so far, and checks all the others after each solve.
     """
     size, n_features = subsamples.shape[1], values.shape[1]
     totals, gradient = np.zeros((2, len(path), n_features + 1)), np.empty(n_features)
@@ -35,13 +36,14 @@ def logistic_paths(
     # Rows of `state`, one entry per sample.
     state, scratch = np.empty((5, size)), np.empty((2, capacity))
     for member in range(len(subsamples)):
-        n_cases = 0
-        for i in range(size):
-            n_cases += is_case[subsamples[member, i]]
-        for i in range(size):
-            case = is_case[subsamples[member, i]]
+        cases = controls = 0.0
+        for row in subsamples[member]:
+            cases += shares[row] * is_case[row]
+            controls += shares[row] * (not is_case[row])
+        for i, row in enumerate(subsamples[member]):
+            case = is_case[row]
             state[_TARGET, i], state[_MARGIN, i] = case, 0.0
-            state[_SHARE, i] = 0.5 / (n_cases if case else size - n_cases)
+            state[_SHARE, i] = 0.5 * shares[row] / (cases if case else controls)
             state[_RESIDUAL, i] = state[_SHARE, i] * (case - 0.5)
         largest = worst = _gradient(values, subsamples, member, state, is_waiting, gradient)
         n_working, weights[capacity] = np.int64(0), 0.0

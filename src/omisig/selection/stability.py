@@ -29,8 +29,9 @@ def stability_scores(
 ) -> Floats:
     """Selection frequency averaged along the path, subsamples by features."""
     scores = np.empty((len(subsamples), values.shape[1]))
+    equal = np.ones(len(is_case))
     for member, rows in enumerate(subsamples):
         halves = complementary_halves(is_case, rows, n_pairs, rng)
-        counts = logistic_paths(values, is_case, halves, PATH, 0.0, TOLERANCE)[0, :, :-1]
+        counts = logistic_paths(values, is_case, equal, halves, PATH, 0.0, TOLERANCE)[0, :, :-1]
         scores[member] = counts.mean(axis=0) / len(halves)
     return scores

@@ -23,10 +23,13 @@ from omisig.study.confounding import check_confounding
 from omisig.study.data import StudyData
 from omisig.study.fitting import fit_model
 from omisig.study.interpretation import gather_knowledge, interpret
-from omisig.study.models import evaluate_models, leave_one_site_out
+from omisig.study.models import LEVEL, Models, balanced_for_each, evaluate_models
 from omisig.study.panel import find_panel
 from omisig.study.quality import describe_quality
-from omisig.study.results import Results, figures, shared_summary
+from omisig.study.results import Headline, Results, figures, shared_summary
+from omisig.study.sites import leave_one_site_out
+
+_MOST = 0.8
 
 
 def analyse(
@@ -35,17 +38,19 @@ def analyse(
     """The results, and the models to save by their file names."""
     recipe, is_case = study.part(Recipe), data.is_case
     check_feasible(recipe, len(data.features))
-    plan = plan_folds(is_case, data.matrix.subjects, study, data.strata)
+    plan = plan_folds(data.matrix, is_case, study)
     knowledge = gather_knowledge(data, study)
     tables = {"covariates": check_confounding(data, study.seed)}
-    if study.site:
-        tables["sites"] = leave_one_site_out(data, study.site, recipe, study.seed, runner)
-    if study.permutations and data.strata is not None and movable_share(plan) < 0.5:
+    if study.permutations and data.batches and plan.comparable and movable_share(plan) < 0.5:
         data.log.warnings.append(
             "Most subjects share their batch or site, within a fold, with no one of the other group, "
             "so the permutation test has little power. Fewer --folds give it more."
         )
     models = evaluate_models(data, plan, recipe, study.permutations or 0, runner)
+    if (site := data.design_columns["site"]) and site in data.batches:
+        tables["sites"] = leave_one_site_out(data, site, recipe, models.headline, runner)
+    balanced = balanced_for_each(data, plan, models.headline.scores)
+    tables["covariates"] = tables["covariates"].join(balanced, on="covariate")
     explaining = (recipe, data.matrix, is_case, data.features, study.false_selections, study.seed)
     signature, model, panel = runner.call(
         [
@@ -55,18 +60,15 @@ def analyse(
         ],
         "Markers, panel and final model",
     )
-    evaluation, prevalence = models.headline, study.prevalence or float(is_case.mean())
-    calibrated = (is_case, evaluation.repeat_probabilities, plan.weights)
+    evaluation, prevalence = models.headline, study.prevalence or model.threshold_
+    _warn_of_levels(data, model, signature, models)
     predictions = {"group": data.samples[data.group], "probability": evaluation.probabilities}
     tables |= describe_quality(data, model, signature)
     tables |= {
         "predictions": pd.DataFrame(predictions).reset_index(),
         **interpret(data, signature, knowledge, study.seed),
         "models": models.table,
-        "roc": roc_curve(plan, evaluation.scores),
-        "precision_recall": precision_recall_curve(plan, evaluation.scores),
-        "calibration": usefulness.calibration_table(*calibrated),
-        "net_benefit": usefulness.net_benefit_table(*calibrated, prevalence),
+        **(_curves(evaluation, model.threshold_, prevalence) if plan.comparable else {}),
         "panel": panel.analytes,
         "panel_sizes": panel.curve,
         "exclusions": data.log.table(),
@@ -81,15 +83,54 @@ def analyse(
     findings = {
         **_performance(evaluation),
         **usefulness.predictive_values(evaluation.sensitivity, evaluation.specificity, prevalence),
-        "inseparable_from": tables["covariates"].query("inseparable")["covariate"].tolist(),
         **_fitted(model, signature),
         "panel": panel.summary,
         "qc_corrected": data.qc_reference is not None,
-        "strata": data.stratified_by,
+        "strata": list(plan.confounders.groupings),
         "databases": knowledge.databases,
     }
-    results = Results(shared_summary(data, plan, study, findings), tables)
+    headline = Headline(
+        evaluation.auc, evaluation.auc_interval, evaluation.verdict, evaluation.unbalanced_auc
+    )
+    results = Results(shared_summary(data, plan, study, headline, findings), tables)
     return results, {"model.omisig": model, "panel.omisig": panel.model}
+
+
+def _curves(evaluation: Evaluation, assumed: float, prevalence: float) -> dict[str, pd.DataFrame]:
+    plan = evaluation.plan
+    calibrated = (plan.is_case, evaluation.repeat_probabilities, plan.weights)
+    return {
+        "roc": roc_curve(plan, evaluation.scores),
+        "precision_recall": precision_recall_curve(plan, evaluation.scores),
+        "calibration": usefulness.calibration_table(*calibrated),
+        "net_benefit": usefulness.net_benefit_table(*calibrated, assumed, prevalence),
+    }
+
+
+def _warn_of_levels(
+    data: StudyData, model: SignatureClassifier, signature: Signature, models: Models
+) -> None:
+    level = models.table.set_index("model").loc[LEVEL]
+    normaliser = model.pipeline_.require(Normaliser)
+    alone = f"Alone, the level gives an AUC of {level['auc']:.2f}." * pd.notna(level["auc"])
+    if any(one and one.depth is not None for one in normaliser.rescalings_):
+        data.log.warnings.append(
+            f"The groups differ in sequencing depth, so deep samples were thinned. {alone}"
+        )
+    elif any(one and one.scale != "counts" for one in normaliser.rescalings_):
+        if normaliser.uses_labels:
+            (data.log.warnings if level["auc_low"] > 0.5 else data.log.notes).append(
+                "The groups differ in overall level, as dilution or loading would make them, so "
+                f"samples were brought to one level. {alone} If it is biology, use --normalise none."
+            )
+    elif level["auc_low"] > 0.5 and not any(normaliser.rescalings_):
+        effects = signature.markers["effect_size"].dropna()
+        higher = int((effects > 0).sum())
+        if max(higher, len(effects) - higher) >= _MOST * len(effects) > 1:
+            data.log.warnings.append(
+                f"{higher} of {len(effects)} features are higher in the cases. {alone} If that is "
+                "dilution or loading, use --normalise ratio."
+            )
 
 
 def _performance(evaluation: Evaluation) -> dict[str, Any]:
@@ -101,7 +142,7 @@ def _performance(evaluation: Evaluation) -> dict[str, Any]:
         "permutation_observed_auc": test.observed if test else None,
         "majority_accuracy": evaluation.majority_accuracy,
         "single_undersample": figures(single) if single else None,
-        "brier_score": evaluation.brier_score,
+        "brier_score": evaluation.brier_score if evaluation.plan.comparable else None,
     }
 
 

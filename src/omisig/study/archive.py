@@ -4,10 +4,12 @@ import io
 import json
 import zipfile
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from omisig.errors import InputError
+from omisig.evaluation.verdict import judge
 from omisig.study.results import Results
 
 NAME = "results.zip"
@@ -20,6 +22,22 @@ def save_results(results: Results, folder: Path) -> None:
             archive.writestr(f"{name}.parquet", table.to_parquet(index=False))
 
 
+def _with_headline(summary: dict[str, Any]) -> dict[str, Any]:
+    """The first release balanced for nothing, and stored no verdict."""
+    interval, rivals = summary["auc_interval"], summary.get("inseparable_from", [])
+    return {
+        "outcome": "two groups",
+        "metric": "auc",
+        "estimate": None if rivals else summary["auc"],
+        "interval": None if rivals else interval,
+        "verdict": "inseparable" if rivals else judge(interval, summary.get("permutation_p")),
+        "unbalanced_estimate": summary["auc"],
+        "balanced_for": [],
+        "inseparable_from": rivals,
+        **summary,
+    }
+
+
 def read_results(folder: Path) -> Results:
     try:
         with zipfile.ZipFile(folder / NAME) as archive:
@@ -27,7 +45,8 @@ def read_results(folder: Path) -> Results:
             tables = {
                 Path(name).stem: pd.read_parquet(io.BytesIO(archive.read(name))) for name in files
             }
-            return Results(json.loads(archive.read("summary.json")), tables)
+            summary = json.loads(archive.read("summary.json"))
+            return Results(summary if "verdict" in summary else _with_headline(summary), tables)
     except (OSError, KeyError, ValueError, zipfile.BadZipFile):
         raise InputError(
             f"{folder} holds no readable {NAME}. Name the --out folder of a run."

@@ -1,24 +1,18 @@
 """The sample columns that a study names, as covariates, subjects and batches."""
 
-import re
 from collections.abc import Iterable, Sequence
-from typing import TypeVar
 
+import numpy as np
 import pandas as pd
 
-from omisig.cohort import Cohort
 from omisig.core.arrays import Integers
-from omisig.core.inputs import subject_numbers
 from omisig.errors import InputError
 from omisig.readers import as_covariate, find_column
 from omisig.readers.cells import says_nothing
-from omisig.settings import Labels
+from omisig.readers.vocabulary import is_named, named, unwrapped
 from omisig.spelling import label_key
 
-Design = TypeVar("Design", bound=Labels)
-_NAMES_A_CATEGORY = re.compile(
-    r"(\w+[ _.-])?(batch|plate|site|cent(re|er))([ _.-]?(id|no|nr|number))?"
-)
+_NAMES_A_CATEGORY = r"(\w+[-_.\s])?(batch|plate|site|cent(re|er)|hospital)( (id|no|nr|number))?"
 
 
 def sample_column(samples: pd.DataFrame, name: str) -> pd.Series:
@@ -34,33 +28,29 @@ def covariate_frame(
 
     def read(name: str) -> pd.Series:
         column = sample_column(samples, name)
-        if name in categorical or _NAMES_A_CATEGORY.fullmatch(label_key(name)):
+        if name in categorical or is_named(name, _NAMES_A_CATEGORY):
             return column.map(label_key).astype(object).where(column != "")
         return as_covariate(column)
 
     return pd.DataFrame({name: read(name) for name in names}, index=samples.index)
 
 
-def with_declared_design(settings: Design, cohort: Cohort) -> Design:
-    """Take the subject and the batch from the files, unless the user has named them or said none."""
-    declared = {"subject": cohort.design.subject, "batch": None}
-    if cohort.design.batch:
-        batches = cohort.samples[cohort.design.batch]
-        if (batches != "").all() and 1 < batches.nunique() <= len(batches) / 6:
-            declared["batch"] = cohort.design.batch
-    group = label_key(settings.group or "")
-    usable = {key: name for key, name in declared.items() if name and label_key(name) != group}
-    switched_off = [key for key in declared if getattr(settings, key) == "none"]
-    return settings.with_defaults(usable).model_copy(update=dict.fromkeys(switched_off))
-
-
-def subject_numbers_of(samples: pd.DataFrame, name: str | None) -> Integers | None:
-    """A sample whose subject is not given is its own."""
-    if not name:
-        return None
-    subjects = sample_column(samples, name).map(label_key)
-    unsaid = says_nothing(subjects.tolist())
+def categories(column: pd.Series) -> pd.Series:
+    """One spelling for each label, and "" where none is given."""
+    labels = column.map(label_key).astype(object)
+    unsaid = says_nothing(labels.tolist())
     # "NA" may be someone's initials, unless it has more samples than anyone has.
-    sizes = subjects.map(subjects.value_counts())
-    nobody = (subjects == "") | unsaid & (sizes > sizes.to_numpy()[~unsaid].max(initial=0))
-    return subject_numbers(subjects.mask(nobody, " " + samples.index).to_numpy(), len(samples))
+    sizes = labels.map(labels.value_counts())
+    return labels.mask(unsaid & (sizes > sizes.to_numpy()[~unsaid].max(initial=0)), "")
+
+
+def unit_numbers(column: pd.Series) -> Integers:
+    """Of subjects or sets. A sample for which none is given is its own."""
+    labels = categories(column)
+    return np.unique(labels.mask(labels == "", " " + column.index).to_numpy(), return_inverse=True)[
+        1
+    ]
+
+
+def columns_named(samples: pd.DataFrame, *patterns: str) -> list[str]:
+    return samples.columns[named(unwrapped(samples.columns.tolist()), "|".join(patterns))].tolist()

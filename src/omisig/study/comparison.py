@@ -14,19 +14,22 @@ from omisig.evaluation.folds import Plan, plan_folds
 from omisig.evaluation.grid import AXES, score_grid, score_grid_optimistically
 from omisig.evaluation.metrics import performance
 from omisig.evaluation.runner import Runner
+from omisig.evaluation.verdict import judge
 from omisig.modules.base import module_count
 from omisig.recipes import resolve
 from omisig.recipes.pipeline import check_feasible
 from omisig.settings import Comparison, Recipe
+from omisig.study.confounding import check_confounding
 from omisig.study.data import StudyData, named_features
 from omisig.study.presets import EXPERIMENTS, Cell, cross
-from omisig.study.results import Results, performance_table, shared_summary
+from omisig.study.results import Headline, Results, performance_table, shared_summary
 
 _ALL_FEATURES = "all"
 
 
 def compare(data: StudyData, comparison: Comparison, runner: Runner) -> Results:
-    plan = plan_folds(data.is_case, data.matrix.subjects, comparison, data.strata)
+    plan = plan_folds(data.matrix, data.is_case, comparison)
+    covariates = check_confounding(data, comparison.seed)
     cells, tables, scores = _cells(comparison), [], []
     lists = {_ALL_FEATURES: data.matrix}
     for path in comparison.feature_list:
@@ -47,7 +50,7 @@ def compare(data: StudyData, comparison: Comparison, runner: Runner) -> Results:
         )
         for number, name in enumerate(lists)
         for (preset,), part in grid[grid["features"] == name].groupby(["experiment"], sort=False)
-        if preset in EXPERIMENTS
+        if preset in EXPERIMENTS and plan.comparable
         for layout in EXPERIMENTS[preset].layouts(part)
     ]
     best = grid.iloc[winner.position][["cell", "features", *AXES]].dropna()
@@ -62,9 +65,13 @@ def compare(data: StudyData, comparison: Comparison, runner: Runner) -> Results:
     results = {
         "grid": grid,
         **{one.name: one.table for one in layouts},
+        "covariates": covariates,
         "exclusions": data.log.table(),
     }
-    return Results(shared_summary(data, plan, comparison, summary), results)
+    plain = correct_for_choice(plan.unbalanced, scores) if plan.confounders else winner
+    interval = winner.corrected_interval
+    headline = Headline(winner.corrected_auc, interval, judge(interval, None), plain.corrected_auc)
+    return Results(shared_summary(data, plan, comparison, headline, summary), results)
 
 
 def _name(cell: Cell) -> str:

@@ -1,4 +1,7 @@
-"""Is it biology? The group against each covariate and against missingness, before any model."""
+"""Is it biology? The group against every sample column and against missingness, before any model."""
+
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -6,27 +9,29 @@ from scipy import stats
 
 from omisig.biology.contrast import q_values
 from omisig.core.arrays import Floats, Mask
+from omisig.core.confounders import orthonormal
 from omisig.core.days import DAY_ZERO
-from omisig.evaluation.folds import Plan
+from omisig.errors import InputError, listing
+from omisig.evaluation.folds import FEWEST_SUBJECTS, Plan, plan_one_test
 from omisig.evaluation.permutation import permuted_labels
 from omisig.readers.covariates import holds_dates
-from omisig.study.columns import sample_column
+from omisig.study.columns import covariate_frame, sample_column
 from omisig.study.data import StudyData
 
 _PERMUTATIONS = 999
-# A covariate that explains this share of the group leaves too little to tell them apart.
-INSEPARABLE = 0.5
 MISSINGNESS = "share of values missing or zero"
+BALANCED, NAMED, OTHER, MEASURED, BLOCK = "balanced for", "named", "not named", "measured", "block"
 
 
 def _basis(column: pd.Series) -> Floats:
-    """Orthonormal, centred columns that span a covariate's ranks or its categories."""
-    if column.dtype == np.float64:
-        design = column.rank().fillna((column.count() + 1) / 2).to_numpy()[:, None]
-    else:
-        design = pd.get_dummies(column, dtype=float).to_numpy()
-    axes, sizes, _ = np.linalg.svd(design - design.mean(axis=0), full_matrices=False)
-    return axes[:, sizes > 1e-8]
+    """Columns that span a covariate's categories, or its ranks and then their distance from the middle."""
+    if column.dtype != np.float64:
+        return orthonormal(pd.get_dummies(column, dtype=float).to_numpy())
+    ranks = column.rank()
+    level = orthonormal((ranks - ranks.mean()).fillna(0).to_numpy()[:, None])
+    distance = (ranks - ranks.mean()).abs()
+    spread = (distance - distance.mean()).fillna(0).to_numpy()[:, None]
+    return np.hstack([level, orthonormal((spread - level @ (level.T @ spread)).round(9))])
 
 
 def _explained(labels: Floats, basis: Floats) -> Floats:
@@ -53,69 +58,107 @@ def _describe(column: pd.Series, dated: bool) -> str:
 
 
 def check_confounding(data: StudyData, seed: int) -> pd.DataFrame:
-    """The cohort table, with a permutation test by subject for each row. Adds to the warnings."""
-    is_case, undetected, presence = data.is_case, data.undetected, data.matrix.presence
-    covariates = data.covariates.copy()
-    share = undetected.sum(axis=1) / (presence @ np.bincount(data.matrix.block_numbers))
-    if np.ptp(share) > 0:
-        covariates[MISSINGNESS] = share
-    lacked = {
-        f"having the block {name}": has
-        for name, has in zip(data.block_names, presence.T, strict=True)
-        if not has.all()
-    }
-    for name, has in lacked.items():
-        covariates[name] = pd.Series(np.where(has, "yes", "no"), covariates.index, object)
-    everyone = Plan(is_case, data.matrix.subjects, None, np.zeros((1, len(is_case)), int), seed)
-    draws = range(_PERMUTATIONS if covariates.shape[1] else 0)
-    labels = np.array(
-        [is_case, *(permuted_labels(everyone, number) for number in draws)], dtype=float
-    )
+    """The cohort table, with a permutation test by subject for each row. Adds to the warnings.
+
+    Of the columns that the study does not use, it holds those that differ between the groups.
+    """
+    is_case, columns = data.is_case, _columns(data)
+    everyone = plan_one_test(data.matrix, is_case, seed).unbalanced
+    draws = range(_PERMUTATIONS if columns else 0)
+    labels = np.array([is_case, *(permuted_labels(everyone, one) for one in draws)], dtype=float)
     rows = []
-    for name, column in covariates.items():
-        explained = _explained(labels, _basis(column))
+    for name, (role, column) in columns.items():
+        basis = _basis(column)
+        explained = _explained(labels, basis)
         by_chance = explained[1:].mean()
-        dated = name in data.covariates and holds_dates(sample_column(data.samples, name))
+        is_a_column = role not in (MEASURED, BLOCK)
+        dated = is_a_column and holds_dates(sample_column(data.samples, name))
+        in_level = _explained(labels[:1], basis[:, :1])[0]
         rows.append(
             {
                 "covariate": name,
+                "role": role,
                 "cases": _describe(column[is_case], dated),
                 "controls": _describe(column[~is_case], dated),
-                "adjusted": name in data.matrix.covariates,
+                "adjusted": role == BALANCED,
                 "explained": max(explained[0] - by_chance, 0) / max(1 - by_chance, 1e-9),
                 "p_value": (explained >= explained[0] - 1e-12).mean(),
+                "in_spread": bool(column.dtype == np.float64 and in_level < explained[0] / 2),
             }
         )
-    columns = ["covariate", "cases", "controls", "adjusted", "explained", "p_value"]
-    table = pd.DataFrame(rows, columns=columns)
-    of_blocks = table["covariate"].isin(lacked)
-    table["inseparable"] = (
-        (table["explained"] >= INSEPARABLE) & (table["p_value"] < 0.05) & ~of_blocks
-    )
-    for row in table.query("p_value < 0.05").itertuples():
-        if of_blocks[row.Index]:
-            data.log.warnings.append(
-                f"The groups differ in {row.covariate} (p = {row.p_value:.2g}). The consensus model "
-                "does not use that as evidence; any other model may."
-            )
-        else:
-            data.log.warnings.append(
-                _warning(row.covariate, row.p_value, row.adjusted, row.inseparable)
-            )
-    if uneven := _unevenly_detected(undetected, data):
+    names = ["covariate", "role", "cases", "controls", "adjusted", "explained", "p_value"]
+    table = pd.DataFrame(rows, columns=[*names, "in_spread"])
+    others = table.query("role == @OTHER")
+    table = table.drop(others.index[q_values(others["p_value"].to_numpy(float)) >= 0.05])
+    data.log.warnings += _warnings(table.query("p_value < 0.05"))
+    if uneven := _unevenly_detected(data.undetected, data):
         data.log.warnings.append(
             f"{uneven} features are missing or zero more often in one group (q < 0.05). That can "
             "be a low concentration, or a difference in how the groups were measured."
         )
-    return table
+    return table.reset_index(drop=True)
 
 
-def _warning(name: str, p: float, adjusted: bool, inseparable: bool) -> str:
-    subject = f"The {name}" if name == MISSINGNESS else repr(name)
-    if inseparable:
-        return f"{subject} cannot be separated from the group, so any signal may be its effect."
-    remedy = "It was adjusted for." if adjusted else "The model may be using it."
-    return f"{subject} differs between the groups (p = {p:.2g}). {remedy}"
+def _columns(data: StudyData) -> dict[str, tuple[str, pd.Series]]:
+    """What to test, each with its role."""
+    ids, confounders, presence = data.samples.index, data.matrix.confounders, data.matrix.presence
+    columns = {name: (BALANCED, pd.Series(one, ids, object)) for name, one in data.batches.items()}
+    columns |= {name: (BALANCED, pd.Series(one, ids)) for name, one in confounders.orders.items()}
+    for name, column in data.covariates.items():
+        if sample_column(data.samples, name).name not in columns:
+            columns[name] = (BALANCED if name in confounders.names else NAMED, column)
+    used = {sample_column(data.samples, name).name for name in columns}
+    for name in data.samples.columns.difference([data.group, *used], sort=False):
+        if name not in data.design_columns.values():
+            with suppress(InputError):  # A column that no one asked for must not stop the run.
+                column = covariate_frame(data.samples, [name])[name]
+                if _is_testable(column, data.is_case):
+                    columns[name] = (OTHER, column)
+    share = data.undetected.sum(axis=1) / (presence @ np.bincount(data.matrix.block_numbers))
+    if np.ptp(share) > 0:
+        columns[MISSINGNESS] = (MEASURED, pd.Series(share, ids))
+    for name, has in zip(data.block_names, presence.T, strict=True):
+        if not has.all():
+            answers = pd.Series(np.where(has, "yes", "no"), ids, object)
+            columns[f"having the block {name}"] = (BLOCK, answers)
+    return columns
+
+
+def _is_testable(column: pd.Series, is_case: Mask) -> bool:
+    most = np.inf if column.dtype == np.float64 else column.count() / 2
+    in_both = min(column[is_case].count(), column[~is_case].count()) >= FEWEST_SUBJECTS
+    return in_both and 1 < column.nunique() <= most
+
+
+def _warnings(differing: pd.DataFrame) -> list[str]:
+    warnings = []
+    for row in differing.query("role != @OTHER").itertuples():
+        subject = {MEASURED: f"the {row.covariate}", BLOCK: row.covariate}.get(row.role)
+        consequence = {
+            BALANCED: "Cases were compared with controls who are alike in it.",
+            BLOCK: "The consensus model does not use that as evidence; any other model may.",
+        }.get(row.role, "The model may be using it.")
+        warnings.append(
+            f"The groups differ in {'the spread of ' * row.in_spread}"
+            f"{subject or repr(row.covariate)} (p = {row.p_value:.2g}). {consequence}"
+        )
+    others = differing.query("role == @OTHER").sort_values("explained", ascending=False)
+    if len(others):
+        names = others["covariate"] + np.where(others["in_spread"], " (in spread)", "")
+        warnings.append(
+            f"The groups also differ in {listing(names, 12)}. If one of these is not part of the "
+            "condition, it may explain the result: name it with --adjust."
+        )
+    return warnings
+
+
+def inseparable_from(plan: Plan) -> list[str]:
+    """The confounders that alone leave nothing to compare, or all if only together they do."""
+    if plan.comparable:
+        return []
+    names = plan.confounders.names
+    alone = {name: replace(plan, confounders=plan.confounders.only(name)) for name in names}
+    return [name for name in names if not alone[name].comparable] or names
 
 
 def _unevenly_detected(undetected: Mask, data: StudyData) -> int:

@@ -52,8 +52,11 @@ def side_by_side(studies: list[Study], results: list[Results]) -> pd.DataFrame:
         {
             "contrast": contrast_name(study),
             "column": study.group,
+            "verdict": one.summary["verdict"],
             **{name: one.summary[name] for name in ("cases", "controls", "auc")},
-            **dict(zip(("auc_low", "auc_high"), one.summary["auc_interval"], strict=True)),
+            **dict(
+                zip(("auc_low", "auc_high"), one.summary["interval"] or (None, None), strict=True)
+            ),
             **{name: one.summary[name] for name in shown},
             "folder": contrast_folder(number, study) if number > 1 else ".",
         }

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from omisig.core.arrays import Floats, Integers, Mask
+from omisig.cohort import Design
+from omisig.core.arrays import Floats, Mask
 from omisig.core.blocks import Layout, block_mask, joint_names
 from omisig.core.inputs import covariate_arrays, to_matrix
 from omisig.core.matrix import Matrix
@@ -16,13 +17,9 @@ from omisig.errors import InputError, listing
 from omisig.readers import read_names
 from omisig.settings import Analysis, Selection
 from omisig.spelling import fold, label_key, respelled
-from omisig.study.columns import (
-    covariate_frame,
-    sample_column,
-    subject_numbers_of,
-    with_declared_design,
-)
-from omisig.study.duplicates import merged_subjects, near_duplicates
+from omisig.study.columns import covariate_frame, sample_column
+from omisig.study.design import design_column, find_design
+from omisig.study.duplicates import Neighbours
 from omisig.study.inputs import Inputs
 from omisig.study.log import Log
 from omisig.study.rules import has_label, matches_rule
@@ -38,9 +35,8 @@ class StudyData:
     samples: pd.DataFrame
     annotations: pd.DataFrame
     covariates: pd.DataFrame
-    """Every covariate, also those not adjusted for. Batches and sites are categories."""
-    stratified_by: list[str]
-    """The batch and site columns."""
+    """The columns given to --adjust and --covariate."""
+    design_columns: dict[str, str | None]
     group: str
     group_names: np.ndarray
     """For each sample, the words for its side of the contrast."""
@@ -68,14 +64,14 @@ class StudyData:
         ]
 
     @property
-    def strata(self) -> Integers | None:
-        grouping = self.stratified_by
-        return self.covariates.groupby(grouping).ngroup().to_numpy() if grouping else None
+    def batches(self) -> dict[str, np.ndarray]:
+        """Each batch and site column."""
+        groupings = self.matrix.confounders.groupings
+        return {name: one for name, one in groupings.items() if name != self.design_columns["sets"]}
 
 
 def select(inputs: Inputs, selection: Analysis) -> StudyData:
     cohort, log = inputs.cohort, deepcopy(inputs.log)
-    selection = with_declared_design(selection, cohort)
     groups = _groups(cohort.samples, selection, log)
     kept = has_label(groups, selection.case + selection.control)
     for rule in selection.exclude_samples:
@@ -92,27 +88,18 @@ def select(inputs: Inputs, selection: Analysis) -> StudyData:
         raise InputError("The exclusions leave a group empty. Check --exclude-samples.")
 
     values = _features(cohort.values.loc[ids], is_case, selection.exclude_features, log)
-    covariates = _covariates(samples, selection, log)
-    adjusted = covariate_arrays(covariates[list(selection.adjust)])
     injections = inputs.injections.loc[values.columns]
-    blocks = block_mask(inputs.layout, values.columns) if inputs.layout else None
     matrix = Matrix(
         to_matrix(values).values,
-        adjusted,
-        subject_numbers_of(samples, selection.subject),
-        blocks=blocks,
+        blocks=block_mask(inputs.layout, values.columns) if inputs.layout else None,
         background=_background(injections, selection, log),
     )
-    if selection.subject:
-        log.notes.append(f"Samples with the same {selection.subject!r} were kept in one fold.")
-    if len(pairs := near_duplicates(matrix)):
-        matrix = replace(matrix, subjects=merged_subjects(matrix, pairs))
-        log.warnings.append(
-            f"These pairs are near duplicates, and were each treated as one subject: "
-            f"{listing(' ~ '.join(ids[pair]) for pair in pairs)}. If subjects were measured more "
-            "than once, name their column with --subject."
-        )
-    grouping = [name for name in (selection.batch, selection.site) if name]
+    covariates = _covariates(samples, selection, cohort.design, log)
+    adjusted = covariates[list(selection.adjust)]
+    design = find_design(
+        samples, is_case, selection, cohort.design, adjusted, log, Neighbours.of(matrix)
+    )
+    matrix = design.applied_to(replace(matrix, covariates=covariate_arrays(adjusted)))
     return StudyData(
         matrix=matrix,
         is_case=is_case,
@@ -120,7 +107,7 @@ def select(inputs: Inputs, selection: Analysis) -> StudyData:
         samples=samples,
         annotations=cohort.annotations.loc[values.columns],
         covariates=covariates,
-        stratified_by=grouping,
+        design_columns=design.columns,
         group=str(groups.name),
         group_names=np.where(is_case, " or ".join(selection.case), " or ".join(selection.control)),
         qc_reference=injections["reference"] if injections["reference"].notna().any() else None,
@@ -196,31 +183,23 @@ def named_features(features: pd.Index, path: Path, log: Log) -> Mask:
     return features.isin(names) | folded.isin(loose.map(fold))
 
 
-def _covariates(samples: pd.DataFrame, selection: Analysis, log: Log) -> pd.DataFrame:
-    grouping = [name for name in (selection.batch, selection.site) if name]
+def _covariates(
+    samples: pd.DataFrame, selection: Analysis, found: Design, log: Log
+) -> pd.DataFrame:
+    grouping = [design_column(selection, found, role) or "" for role in ("batch", "site")]
     covariates = covariate_frame(samples, (*selection.adjust, *selection.covariate), grouping)
-    for name in grouping:
-        covariates[name] = _complete(samples, name)
-    for name, column in covariates.items():
-        if sample_column(samples, name).name == sample_column(samples, selection.group or "").name:
+    group = sample_column(samples, selection.group or "").name
+    for name in filter(None, (*covariates, *grouping)):
+        if sample_column(samples, name).name == group:
             raise InputError(f"{name!r} holds the groups, so it cannot be a covariate too.")
+    for name, column in covariates.items():
         if column.dtype != np.float64 and column.nunique() > len(column) / 2:
             raise InputError(f"Cannot use {name!r}: nearly every sample has its own category.")
         if column.isna().all():
             raise InputError(f"Cannot use {name!r}: it is empty for these samples.")
         if column.isna().any() and name in selection.adjust:
             log.warnings.append(
-                f"{name!r} is missing for {listing(column.index[column.isna()])}, "
-                "which are adjusted as if it were average."
+                f"{name!r} is missing for {listing(column.index[column.isna()])}, which are "
+                "balanced as a category of their own."
             )
     return covariates
-
-
-def _complete(samples: pd.DataFrame, name: str) -> pd.Series:
-    labels = sample_column(samples, name).map(label_key).astype(object)
-    if (labels == "").any():
-        raise InputError(
-            f"Column {name!r} is empty for {listing(samples.index[labels == ''])}. "
-            "Fill it in, or leave those samples out."
-        )
-    return labels

@@ -5,12 +5,12 @@ import pandas as pd
 
 from omisig.cohort import BLANK, QC, SAMPLE, Cohort
 from omisig.core.arrays import Floats, Mask
-from omisig.errors import InputError, listing
+from omisig.errors import listing
 from omisig.preprocessing.drift import FEWEST_FOR_A_CURVE, FEWEST_FOR_A_LEVEL, correct_drift
-from omisig.readers import as_covariate
 from omisig.settings import Labels
 from omisig.spelling import label_key
 from omisig.study.columns import sample_column
+from omisig.study.design import design_column, injection_positions
 from omisig.study.log import Log
 
 
@@ -48,16 +48,16 @@ def assess_injections(
     if (values[is_control] < 0).mean() > 0.01:
         log.notes.append("The QC injections hold negative values, so they were not used.")
         return cohort.values, features
-    batch = None if settings.batch == "none" else settings.batch or cohort.design.batch
-    order = (
-        (settings.order or cohort.design.order) if is_control.sum() >= FEWEST_FOR_A_CURVE else None
-    )
+    batch, order = (design_column(settings, cohort.design, role) for role in ("batch", "order"))
+    order = order if is_control.sum() >= FEWEST_FOR_A_CURVE else None
     labels = (
         sample_column(cohort.samples, batch)
         if batch and correct
         else pd.Series("", cohort.samples.index)
     )
-    positions = _positions(sample_column(cohort.samples, order)) if order and correct else None
+    positions = (
+        injection_positions(sample_column(cohort.samples, order)) if order and correct else None
+    )
     batches = pd.factorize(labels.map(label_key))[0]
     found = correct_drift(values, is_control, batches, positions, reference)
     features["variation"] = found.variation
@@ -71,10 +71,3 @@ def assess_injections(
         log.warnings.append(f"Batch {listing(skipped)} has too few QC injections to be corrected.")
     corrected = pd.DataFrame(found.values, cohort.values.index, cohort.values.columns)
     return corrected, features.assign(reference=found.reference)
-
-
-def _positions(column: pd.Series) -> Floats:
-    positions = as_covariate(column)
-    if positions.dtype != np.float64:
-        raise InputError(f"The injection order {column.name!r} must hold numbers or times.")
-    return positions.to_numpy()

@@ -1,6 +1,6 @@
 """The headline model beside its rivals and baselines, all on the same folds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -8,16 +8,12 @@ import pandas as pd
 
 from omisig.core.arrays import Floats
 from omisig.core.inputs import covariate_arrays
-from omisig.core.matrix import Matrix
-from omisig.core.splits import count_subjects
-from omisig.errors import InputError, listing
-from omisig.evaluation.baselines import covariates_alone
+from omisig.evaluation.baselines import covariates_alone, level_alone, single_marker
 from omisig.evaluation.bootstrap import paired_gain
 from omisig.evaluation.cross_validation import Candidate, cross_validate
 from omisig.evaluation.evaluate import Evaluation, assess
 from omisig.evaluation.folds import Plan
-from omisig.evaluation.intervals import independent_interval
-from omisig.evaluation.metrics import Performance, fold_aucs, performance
+from omisig.evaluation.metrics import Performance, mean_auc, performance
 from omisig.evaluation.runner import Runner
 from omisig.learners.panel import PANEL_SIZES
 from omisig.recipes import build
@@ -25,7 +21,7 @@ from omisig.settings import Preparation, Recipe
 from omisig.study.data import StudyData
 from omisig.study.results import performance_table
 
-SINGLE_MARKER, COVARIATES = "best single marker", "covariates only"
+SINGLE_MARKER, COVARIATES, LEVEL = "best single marker", "covariates only", "overall level only"
 
 
 @dataclass(frozen=True)
@@ -51,22 +47,27 @@ def evaluate_models(
     }
     if recipe.adjust and recipe.adjust_on == "controls":
         rivals["confounders fitted on all samples"] = recipe.model_copy(update={"adjust_on": "all"})
-    panels = [other_model(recipe, "panel", keep=size) for size in sizes]
+    builders = {
+        **{name: partial(build, one) for name, one in rivals.items()},
+        SINGLE_MARKER: partial(single_marker, other_model(recipe, "ridge")),
+        LEVEL: partial(level_alone, recipe),
+    }
+    panels = [partial(build, other_model(recipe, "panel", keep=size)) for size in sizes]
     headline = Candidate(partial(build, recipe), detailed=True)
-    others = [Candidate(partial(build, one)) for one in (*panels, *rivals.values())]
+    others = map(Candidate, (*builders.values(), *panels))
     outcome, *outcomes = cross_validate(data.matrix, plan, [headline, *others], runner)
     evaluation = assess(data.matrix, plan, headline, outcome, n_permutations, runner)
 
-    panel_scores = {size: one.scores for size, one in zip(sizes, outcomes, strict=False)}
-    scores = {name: one.scores for name, one in zip(rivals, outcomes[len(sizes) :], strict=True)}
-    scores[SINGLE_MARKER] = panel_scores[1]
-    if data.covariates.shape[1]:
-        columns = covariate_arrays(data.covariates)
-        alone = Matrix(np.empty((len(data.is_case), 0)), columns, data.matrix.subjects)
+    found = iter(one.scores for one in outcomes)
+    scores = {name: next(found) for name in builders}
+    panel_scores = {size: next(found) for size in sizes}
+    if columns := {**data.batches, **covariate_arrays(data.covariates)}:
+        alone = replace(
+            data.matrix.with_features(np.empty((len(data.is_case), 0))), covariates=columns
+        )
         baseline = [Candidate(covariates_alone)]
-        scores[COVARIATES] = cross_validate(alone, plan, baseline, runner, "Covariates alone")[
-            0
-        ].scores
+        (by_covariates,) = cross_validate(alone, plan, baseline, runner, "Covariates alone")
+        scores[COVARIATES] = by_covariates.scores
     results: dict[str, Performance] = {recipe.model: evaluation}
     results |= {name: performance(plan, one) for name, one in scores.items()}
     if evaluation.single_undersample:
@@ -74,39 +75,31 @@ def evaluate_models(
     table = performance_table(results.values()).set_axis(list(results))
     gains = {name: paired_gain(plan, evaluation.scores, one) for name, one in scores.items()}
     table = table.join(pd.DataFrame(gains, ["gain", "gain_low", "gain_high"]).T)
+    if plan.confounders:
+        scores[recipe.model] = evaluation.scores
+        plain = {name: mean_auc(plan.unbalanced, one) for name, one in scores.items()}
+        table["unbalanced_auc"] = pd.Series(plain)
+    if COVARIATES in scores and (warning := _against_covariates(table.loc[COVARIATES])):
+        data.log.warnings.append(warning)
     return Models(evaluation, table.rename_axis("model").reset_index(), panel_scores)
 
 
-def leave_one_site_out(
-    data: StudyData, column: str, recipe: Recipe, seed: int, runner: Runner
-) -> pd.DataFrame:
-    """Each site is scored by a model of the other sites. One that lacks a group has no AUC."""
-    sites, names = pd.factorize(data.covariates[column], sort=True)
-    is_case, subjects = data.is_case, data.matrix.subjects
-    plan = Plan(is_case, subjects, None, sites[None], seed)
-    if subjects is not None and len(set(zip(subjects, sites, strict=True))) > len(set(subjects)):
-        raise InputError(
-            f"A subject has samples from several sites of {column!r}. Use --batch instead."
-        )
-    sole = [
-        name
-        for name, fold in zip(names, plan.folds, strict=True)
-        if len(set(is_case[fold.train])) < 2
-    ]
-    if sole:
-        data.log.warnings.append(
-            f"Site {listing(sole)} holds a whole group, so it cannot be left out."
-        )
-        return pd.DataFrame(columns=["site", "cases", "controls", "auc", "auc_low", "auc_high"])
-    candidates = [Candidate(partial(build, recipe))]
-    scores = cross_validate(data.matrix, plan, candidates, runner, "Leaving out each site")[
-        0
-    ].scores
-    rows = []
-    for name, fold, auc in zip(names, plan.folds, fold_aucs(plan, scores)[0], strict=True):
-        counts = count_subjects(
-            is_case[fold.test], None if subjects is None else subjects[fold.test]
-        )
-        interval = independent_interval(auc, *counts) if min(counts) else (np.nan, np.nan)
-        rows.append((name, *counts, auc, *interval))
-    return pd.DataFrame(rows, columns=["site", "cases", "controls", "auc", "auc_low", "auc_high"])
+def _against_covariates(baseline: pd.Series) -> str | None:
+    if not baseline["auc_low"] > 0.5 or baseline["gain_low"] > 0:
+        return None
+    reached = f"the covariates alone, which reach an AUC of {baseline['auc']:.2f}"
+    if baseline["gain"] >= 0:
+        return f"The molecules are not clearly better than {reached}."
+    doubt = "" if baseline["gain_high"] < 0 else ", though the difference could be chance"
+    return f"The molecules do worse than {reached}{doubt}."
+
+
+def balanced_for_each(data: StudyData, plan: Plan, scores: Floats) -> pd.DataFrame:
+    """For each --covariate: the headline model's AUC when that is balanced for too."""
+    rows = {}
+    for name, column in covariate_arrays(data.covariates).items():
+        if name not in data.matrix.covariates:
+            confounders = plan.confounders.with_covariates({name: column})
+            found = performance(replace(plan, confounders=confounders), scores)
+            rows[name] = (found.auc, *found.auc_interval)
+    return pd.DataFrame(list(rows.values()), list(rows), ["auc", "auc_low", "auc_high"], float)

@@ -13,9 +13,15 @@ from omisig.evaluation.bootstrap import correct_for_choice
 from omisig.evaluation.folds import Plan
 from omisig.evaluation.metrics import performance
 from omisig.learners import PanelModel
-from omisig.preprocessing import ConfounderCorrection, FeatureFilter, ScaleTransform, Standardiser
+from omisig.preprocessing import (
+    ConfounderCorrection,
+    FeatureFilter,
+    Normaliser,
+    ScaleTransform,
+    Standardiser,
+)
 from omisig.recipes import SignatureClassifier
-from omisig.recipes.pipeline import apply_steps
+from omisig.recipes.pipeline import apply_steps, build, learn_steps
 from omisig.settings import Recipe, Study
 from omisig.study.data import StudyData
 from omisig.study.fitting import fit_model
@@ -47,18 +53,26 @@ def smallest_near(aucs: Floats) -> Integers:
 
 
 def find_panel(data: StudyData, study: Study, plan: Plan, models: Models) -> Panel:
-    sizes, scores = list(models.panel_scores), list(models.panel_scores.values())
+    recipe = other_model(study.part(Recipe), "panel", keep=1)
+    check = build(recipe, study.seed).uncorrected_steps
+    needs_ratios = learn_steps(check, data.matrix, data.is_case).diluted is not None
+    # One analyte makes no ratio.
+    sizes = list(models.panel_scores)[needs_ratios and len(models.panel_scores) > 1 :]
+    scores = [models.panel_scores[size] for size in sizes]
     choice = correct_for_choice(plan, [*scores, models.headline.scores], smallest_near)
     curve = performance_table(performance(plan, one) for one in scores)
     curve.insert(0, "analytes", sizes)
-    size = sizes[choice.position]
-    recipe = other_model(study.part(Recipe), "panel", keep=size)
+    recipe = recipe.model_copy(update={"keep": sizes[choice.position]})
     among_all = fit_model(data, study, recipe)
     pipeline = among_all.pipeline_
     assert isinstance(pipeline.learner, PanelModel)
     kept, chosen = pipeline.require(FeatureFilter).kept_, pipeline.learner.chosen_
-    scale = tuple(pipeline.require(ScaleTransform).scales_)
-    model = fit_model(data, study, recipe.model_copy(update={"scale": scale}), kept[chosen])
+    # A few analytes cannot show the scale or the need for ratios, so those are handed on.
+    settled = {
+        "scale": tuple(pipeline.require(ScaleTransform).scales_),
+        "normalise": tuple(pipeline.require(Normaliser).methods_),
+    }
+    model = fit_model(data, study, recipe.model_copy(update=settled), kept[chosen])
     # Only this calibration has seen how much of the panel's fit is owed to choosing it.
     model.calibration_ = among_all.calibration_
 
@@ -75,6 +89,7 @@ def find_panel(data: StudyData, study: Study, plan: Plan, models: Models) -> Pan
         "auc": choice.corrected_auc,
         "auc_interval": choice.corrected_interval,
         "near_full_model": bool(choice.auc >= models.headline.auc - NEAR),
+        "ratios": needs_ratios,
         "formula": formula,
     }
     return Panel(model, summary, curve, analytes)

@@ -10,14 +10,16 @@ import numpy as np
 import pandas as pd
 
 from omisig.cohort import Cohort
-from omisig.core.arrays import Floats, Mask
-from omisig.core.auc import roc_auc
+from omisig.core.arrays import Floats
 from omisig.core.blocks import Layout
-from omisig.core.splits import count_subjects, subject_weights
+from omisig.core.matrix import Matrix
+from omisig.core.splits import count_subjects
 from omisig.errors import InputError, listing
+from omisig.evaluation.folds import Plan, plan_one_test
 from omisig.evaluation.intervals import independent_interval, proportion_interval
-from omisig.evaluation.metrics import rates
+from omisig.evaluation.metrics import mean_auc, performance
 from omisig.evaluation.usefulness import at_prevalence, brier_score
+from omisig.evaluation.verdict import judge
 from omisig.model_file import load_model
 from omisig.preprocessing import ConfounderCorrection
 from omisig.readers.columns import positions_named
@@ -25,13 +27,11 @@ from omisig.recipes import SignatureClassifier
 from omisig.recipes.classifier import PredictionWarning
 from omisig.settings import Scoring
 from omisig.spelling import respelled
-from omisig.study.columns import (
-    covariate_frame,
-    sample_column,
-    subject_numbers_of,
-    with_declared_design,
-)
+from omisig.study.columns import covariate_frame, sample_column
+from omisig.study.design import find_design
 from omisig.study.inputs import Inputs, combine, read_tables
+from omisig.study.log import Log
+from omisig.study.results import figures, without_nan
 from omisig.study.rules import has_label
 
 
@@ -46,7 +46,7 @@ def predict(model_path: Path, tables: Sequence[Path], scoring: Scoring) -> Predi
     if not hasattr(model, "feature_names_in_"):
         raise InputError(f"{model_path} was fitted without feature names. Fit it to a DataFrame.")
     inputs = _read(model, tables, scoring)
-    samples, scoring = inputs.cohort.samples, with_declared_design(scoring, inputs.cohort)
+    samples = inputs.cohort.samples
     correction = model.pipeline_.find(ConfounderCorrection)
     levels = correction.design_.levels if correction else {}
     known = covariate_frame(samples, levels, [name for name in levels if levels[name] is not None])
@@ -78,7 +78,13 @@ def predict(model_path: Path, tables: Sequence[Path], scoring: Scoring) -> Predi
         "median_distance": float(np.nanmedian(distances)),
         "outlying": frame.index[table["outlying"]].tolist(),
         "validation": _validation(
-            model, samples[scored], scores[scored], probabilities[scored], scoring, notes
+            model,
+            inputs.cohort,
+            known,
+            np.where(scored, scores, np.nan),
+            probabilities,
+            scoring,
+            notes,
         ),
         "notes": notes,
     }
@@ -88,7 +94,7 @@ def predict(model_path: Path, tables: Sequence[Path], scoring: Scoring) -> Predi
 def _read(model: SignatureClassifier, tables: Sequence[Path], scoring: Scoring) -> Inputs:
     features = [name for name in model.feature_names_in_ if name not in model.covariate_names]
     group = scoring.group or getattr(model, "labels_", {}).get("group")
-    named = [*model.covariate_names, group, scoring.subject, scoring.batch, scoring.order]
+    named = [*model.covariate_names, group, *scoring.design_columns.values()]
     expected = (
         [name for names in model.layout_.values() for name in names] if model.layout_ else features
     )
@@ -132,13 +138,15 @@ def _by_block(cohorts: dict[str, Cohort], layout: Layout) -> dict[str, Cohort]:
 
 def _validation(
     model: SignatureClassifier,
-    samples: pd.DataFrame,
+    cohort: Cohort,
+    adjusted: pd.DataFrame,
     scores: Floats,
     probabilities: Floats,
     scoring: Scoring,
     notes: list[str],
 ) -> dict[str, Any] | None:
     """Labels are those named, or else the training study's if the new samples have that column."""
+    samples = cohort.samples
     trained = getattr(
         model, "labels_", {"group": "", "case": model.classes_[1:], "control": model.classes_[:1]}
     )
@@ -148,7 +156,7 @@ def _validation(
     case, control = (
         list(map(str, getattr(scoring, side) or trained[side])) for side in ("case", "control")
     )
-    is_case, is_control = has_label(groups, case), has_label(groups, control)
+    is_case, is_control = (has_label(groups, side) & ~np.isnan(scores) for side in (case, control))
     if not (is_case.any() and is_control.any()):
         lacking = (
             f"Validation needs both {listing(case)} and {listing(control)} in {groups.name!r}."
@@ -157,27 +165,33 @@ def _validation(
             raise InputError(f"{lacking} Name its labels with --case and --control.")
         notes.append(lacking)
         return None
-    rows = is_case | is_control
-    subjects = subject_numbers_of(samples[rows], scoring.subject)
-    return _figures(is_case[rows], scores[rows], probabilities[rows], subjects)
+    rows, log = is_case | is_control, Log()
+    labelled = scoring.model_copy(update={"group": groups.name})
+    design = find_design(samples[rows], is_case[rows], labelled, cohort.design, adjusted[rows], log)
+    notes += log.notes
+    plan = plan_one_test(design.applied_to(Matrix(np.empty((rows.sum(), 0)))), is_case[rows])
+    return without_nan(_figures(plan, scores[None, rows], probabilities[None, rows]))
 
 
-def _figures(is_case: Mask, scores: Floats, probabilities: Floats, subjects: Any) -> dict[str, Any]:
-    weights, (cases, controls) = (
-        subject_weights(is_case, subjects),
-        count_subjects(is_case, subjects),
-    )
-    auc, found = roc_auc(is_case, scores, weights), rates(is_case, 1.0 * (scores > 0), weights)
-    sizes = {"accuracy": cases + controls, "sensitivity": cases, "specificity": controls}
+def _figures(plan: Plan, scores: Floats, probabilities: Floats) -> dict[str, Any]:
+    found, sizes = figures(performance(plan, scores)), plan.sizes
+    interval = independent_interval(found["auc"], sizes)
+    people = plan.subjects if plan.people is None else plan.people
+    cases, controls = count_subjects(plan.is_case, people)
+    behind = {
+        "accuracy": sizes.cases + sizes.controls,
+        "sensitivity": sizes.cases,
+        "specificity": sizes.controls,
+    }
+    brier = brier_score(plan.is_case, probabilities, plan.weights)
     return {
         "cases": cases,
         "controls": controls,
-        "auc": auc,
-        "auc_interval": independent_interval(auc, cases, controls),
         **found,
-        **{
-            f"{name}_interval": proportion_interval(found[name], size)
-            for name, size in sizes.items()
-        },
-        "brier_score": brier_score(is_case, probabilities[None], weights),
+        "auc_interval": interval,
+        "verdict": judge(interval, None),
+        "balanced_for": plan.confounders.names,
+        "unbalanced_auc": mean_auc(plan.unbalanced, scores),
+        **{f"{name}_interval": proportion_interval(found[name], n) for name, n in behind.items()},
+        "brier_score": brier if plan.comparable else None,
     }

@@ -7,6 +7,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from omisig.biology.markers import Signature
 from omisig.core.arrays import Floats, Mask
+from omisig.core.confounders import orthonormal
 from omisig.core.matrix import Matrix
 from omisig.core.regression import Design
 from omisig.errors import listing
@@ -40,7 +41,7 @@ def describe_quality(
         tables["missingness"] = _missingness(data, gaps)
     if (gaps := np.isnan(logged.values) & ~np.isnan(signature.imputed)).any():
         tables["imputed"] = _imputed(signature.imputed, gaps)
-    if data.stratified_by:
+    if data.batches:
         tables["batches"] = samples.value_counts(["batch", "group"], sort=False).reset_index()
     if logged.covariates:
         design = Design(logged.covariates)(logged.covariates)
@@ -59,7 +60,7 @@ def _samples(data: StudyData, standardised: Matrix, model: SignatureClassifier) 
     distance = deviations(standardised) / model.typical_deviation_
     columns = {
         "group": data.group_names,
-        "batch": data.covariates[data.stratified_by[0]] if data.stratified_by else "",
+        "batch": next(iter(data.batches.values()), ""),
         "pc1": components[:, 0],
         "pc2": components[:, 1],
         "missing": np.isnan(data.matrix.values).mean(axis=1),
@@ -101,8 +102,7 @@ def _imputed(values: Floats, gaps: Mask) -> pd.DataFrame:
 
 def _dependence(data: Matrix, design: Floats) -> Floats:
     """The p-value of each feature's regression on the covariates, with gaps at the mean."""
-    axes, sizes, _ = np.linalg.svd(design, full_matrices=False)
-    axes, centred = axes[:, sizes > 1e-8], np.nan_to_num(data.standardised)
+    axes, centred = orthonormal(design), np.nan_to_num(data.standardised)
     explained = ((axes.T @ centred) ** 2).sum(axis=0) / (centred**2).sum(axis=0).clip(1e-12)
     rank = max(axes.shape[1], 1)
     return stats.beta.sf(explained, rank / 2, max(len(design) - rank - 1, 1) / 2)

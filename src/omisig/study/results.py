@@ -1,12 +1,13 @@
 """What a study found, as plain data."""
 
 import hashlib
+import math
 import platform
 from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -14,7 +15,9 @@ from omisig import __version__
 from omisig.core.splits import count_subjects
 from omisig.evaluation.folds import Plan
 from omisig.evaluation.metrics import Performance
+from omisig.evaluation.verdict import Verdict
 from omisig.settings import Analysis
+from omisig.study.confounding import inseparable_from
 from omisig.study.data import StudyData
 from omisig.study.study_file import map_paths
 
@@ -24,6 +27,13 @@ class Results:
     summary: dict[str, Any]
     """The content of summary.json."""
     tables: dict[str, pd.DataFrame]
+
+
+class Headline(NamedTuple):
+    estimate: float
+    interval: tuple[float, float]
+    verdict: Verdict
+    unbalanced_estimate: float
 
 
 def figures(result: Performance) -> dict[str, Any]:
@@ -39,17 +49,27 @@ def performance_table(results: Iterable[Performance]) -> pd.DataFrame:
 
 
 def shared_summary(
-    data: StudyData, plan: Plan, settings: Analysis, own: dict[str, Any]
+    data: StudyData, plan: Plan, settings: Analysis, headline: Headline, own: dict[str, Any]
 ) -> dict[str, Any]:
     """A command's `own` findings, with the counts, settings, versions and input hashes."""
-    cases, controls = count_subjects(plan.is_case, plan.subjects)
+    cases, controls = count_subjects(
+        plan.is_case, plan.subjects if plan.people is None else plan.people
+    )
     left_out = data.log.table().query("kind == 'sample'")["reason"].value_counts()
     libraries = ("numpy", "scipy", "scikit-learn", "numba", "pandas")
     versions = {"omisig": __version__, "python": platform.python_version()}
     inputs = dict.fromkeys(
         path.resolve() for path in (*data.sources, *settings.input_files) if path.is_file()
     )
-    return {
+    summary = {
+        "outcome": "two groups",
+        "metric": "auc",
+        **headline._asdict(),
+        "balanced_for": plan.confounders.names,
+        "inseparable_from": inseparable_from(plan),
+        "design": data.design_columns,
+        "effective_cases": plan.sizes.cases,
+        "effective_controls": plan.sizes.controls,
         "cases": int(data.is_case.sum()),
         "controls": int((~data.is_case).sum()),
         "features": len(data.features),
@@ -67,6 +87,15 @@ def shared_summary(
         "versions": versions | {name: version(name) for name in libraries},
         "inputs": [{"file": path.name, "sha256": _sha256(path)} for path in inputs],
     }
+    return without_nan(summary)
+
+
+def without_nan(value: Any) -> Any:
+    """A figure that does not exist becomes None, and so does an interval of such."""
+    if isinstance(value, dict):
+        return {key: without_nan(item) for key, item in value.items()}
+    first = value[0] if isinstance(value, tuple) and value else value
+    return None if isinstance(first, float) and math.isnan(first) else value
 
 
 def _sha256(path: Path) -> str:
