@@ -1,6 +1,6 @@
 """Can a batch, a confounder or a repeated subject fake a result? All on real tables.
 
-Usage: confounding.py [nulls | signals | coverage | spread] [runs] [first seed]
+Usage: confounding.py [nulls | p_values | signals | coverage | spread] [runs] [first seed]
 """
 
 import sys
@@ -25,7 +25,7 @@ LARGE["sex_plasma_mtbls90"] = ""
 def run(design, seed, **options):
     """`omisig.run` with default settings. Only the drawing is left out."""
     study = design(TABLES[seed % len(TABLES)], seed)
-    with tempfile.TemporaryDirectory() as name, patch("omisig.report.Report.write"):
+    with tempfile.TemporaryDirectory() as name, patch("omisig.report.Report.files"):
         table, sheet = Path(name, "table.csv"), Path(name, "sheet.csv")
         study.values.to_csv(table)
         study.sheet.to_csv(sheet)
@@ -37,10 +37,25 @@ def each(function, seeds, *arguments, **options):
     return Parallel(-1)(delayed(function)(*arguments, seed, **options) for seed in seeds)
 
 
+def run_null(design, seed):
+    """The permutation test changes no figure, and cannot make a signal. So it runs only to confirm one."""
+    found = run(design, seed, permutations=0)
+    return run(design, seed) if found["verdict"] == "signal" else found
+
+
+def p_values(seeds):
+    """Every null design, with the whole default permutation test."""
+    calls = (
+        delayed(run)(one, seed + 1000 * n) for n, one in enumerate(NULLS.values()) for seed in seeds
+    )
+    p = pd.DataFrame(Parallel(-1)(calls))["permutation_p"].dropna()
+    print_table([{"Runs": len(p), "Mean p": p.mean(), "p <= 0.05": (p <= 0.05).mean()}])
+
+
 def nulls(seeds):
     rows = []
     for number, (name, design) in enumerate(NULLS.items()):
-        found = pd.DataFrame(each(run, [seed + 1000 * number for seed in seeds], design))
+        found = pd.DataFrame(each(run_null, [seed + 1000 * number for seed in seeds], design))
         intervals = found["interval"].dropna()
         rows.append(
             {
@@ -48,7 +63,6 @@ def nulls(seeds):
                 "AUC": found["estimate"].mean(),
                 "Not balanced": found["unbalanced_estimate"].mean(),
                 "Called a signal": (found["verdict"] == "signal").mean(),
-                "p <= 0.05": (found["permutation_p"] <= 0.05).mean(),
                 "Cannot tell": (found["verdict"] == "inseparable").mean(),
                 "Interval holds 0.5": np.mean([low <= 0.5 <= high for low, high in intervals]),
                 "False markers": found["stable_markers"].mean(),
@@ -90,7 +104,7 @@ def covers(X, y, sizes, confounder, seed):
     options = {"group": "group", "case": "True", "control": "False", "permutations": 0}
     if confounder == "age":
         options["adjust"] = "age"
-    with tempfile.TemporaryDirectory() as name, patch("omisig.report.Report.write"):
+    with tempfile.TemporaryDirectory() as name, patch("omisig.report.Report.files"):
         X[ours].to_csv(table := Path(name, "table.csv"))
         sheet[ours].to_csv(samples := Path(name, "sheet.csv"))
         found = omisig.run(table, samples=samples, out=Path(name, "out"), jobs=1, **options)

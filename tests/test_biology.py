@@ -14,8 +14,8 @@ from scipy import sparse, stats
 from omisig import InputError, signature_of
 from omisig.biology.contrast import plan_contrast
 from omisig.biology.enrichment import class_purity, enrich, rank_test
-from omisig.biology.identifiers import identify
-from omisig.biology.sets import annotated_sets, read_gmt
+from omisig.biology.identifiers import _common_metabolites, identify
+from omisig.biology.sets import annotated_sets, matched_sets, read_gmt
 from omisig.biology.stable import unit_columns
 from omisig.core.matrix import Matrix
 
@@ -201,3 +201,48 @@ def test_real_releases_download(publisher, shared, tmp_path):
     ours, theirs = (read_gmt(place / "reactome_chebi.gmt") for place in (cached, folder))
     assert set(ours.itertuples(index=False)) == set(theirs.itertuples(index=False))
     assert json.loads((cached / "wikipathways.json").read_text())["release"] == "20240110"
+
+
+def test_common_metabolites_meet_reactomes_charged_forms(shared):
+    members = read_gmt(shared / "pathways" / "reactome_chebi.gmt")
+    annotations = pd.DataFrame(
+        {
+            "HMDB": ["", "HMDB00123", "", "", ""],
+            "KEGG": ["", "", "C00037", "", ""],
+            "ChEBI": ["", "", "", "15428", "57305"],
+        },
+        ["Glycine", "b", "c", "d", "e"],
+    )
+    found = (
+        matched_sets("Reactome", members, identify(annotations).keys)
+        .groupby("feature")["set"]
+        .agg(frozenset)
+    )
+    assert len(found) == 5
+    assert found.nunique() == 1
+
+
+def test_the_common_metabolites_share_no_id():
+    keys = _common_metabolites().drop_duplicates()
+    assert keys["key"].is_unique
+    assert set(keys["kind"]) == {"name", "hmdb", "kegg", "chebi"}
+
+
+def test_a_failed_download_is_retried_and_named_and_the_next_goes_on(
+    publisher, tmp_path, capsys, monkeypatch
+):
+    monkeypatch.setattr("time.sleep", lambda _: None)
+    serve, failures = http.server.SimpleHTTPRequestHandler.do_GET, ["version"]
+
+    def unreliable(handler):
+        if "ChEBI" in handler.path or (failures and failures.pop()):
+            return handler.send_error(503)
+        return serve(handler)
+
+    monkeypatch.setattr(http.server.SimpleHTTPRequestHandler, "do_GET", unreliable)
+    assert (
+        publisher(b"A\tR-HSA-1\tX", b"", b"A%WikiPathways_20240110%WP1%Homo sapiens\turl\t1\n") == 2
+    )
+    printed = capsys.readouterr()
+    assert "ChEBI2Reactome_All_Levels.txt (503 Service Unavailable)" in printed.err
+    assert "wikipathways release 20240110" in printed.out

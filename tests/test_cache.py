@@ -1,4 +1,4 @@
-from omisig.core.cache import cached_text
+from omisig.files.cache import cached_text
 
 
 def test_a_text_is_made_once(tmp_path, monkeypatch):

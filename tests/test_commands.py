@@ -10,8 +10,8 @@ import pytest
 from cohorts import QUICK, omisig, run_study, two_groups, write_study
 
 from omisig.settings import Study
-from omisig.study.folder import MAIN_FILES
 from omisig.study.study_file import read_settings
+from omisig.workflows.studies import MAIN_FILES
 
 
 def summary(folder):
@@ -31,7 +31,7 @@ def study(tmp_path_factory):
 def test_run_writes_every_output(study):
     folder, _, cohort = study
     found = summary(folder / "out")
-    assert all((folder / "out" / name).stat().st_size for name in MAIN_FILES)
+    assert all((folder / "out" / name).stat().st_size for name in MAIN_FILES["run"])
     assert (found["cases"], found["controls"], found["features"]) == (15, 30, 40)
     assert found["auc_interval"][0] < found["auc"] <= found["auc_interval"][1]
     assert found["permutation_p"] is None
@@ -194,8 +194,8 @@ def test_a_study_file_serves_another_model_and_a_comparison(study, tmp_path):
     config = ["--config", study[0] / "out" / "study.toml", "--out", tmp_path]
     assert omisig("run", *config, "--model", "efsf") == 0
     assert summary(tmp_path)["settings"]["modules"] == "kmeans"
-    assert omisig("compare", *config, "--grid.keep", 3) == 0
-    assert summary(tmp_path)["best"]["modules"] == "kmeans"
+    assert omisig("compare", *config[:-1], tmp_path / "grid", "--grid.keep", 3) == 0
+    assert summary(tmp_path / "grid")["best"]["modules"] == "kmeans"
 
 
 @pytest.mark.parametrize(("cases", "controls", "features"), [(3, 3, 1), (3, 40, 2), (30, 4, 300)])

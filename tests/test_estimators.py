@@ -57,7 +57,7 @@ def test_every_public_estimator_is_checked():
 
 def test_the_classifier_takes_every_option_of_the_recipe():
     parameters = omisig.SignatureClassifier().get_params()
-    assert parameters.keys() == {*Recipe.model_fields, "random_state"}
+    assert parameters.keys() == {*Recipe.model_fields, "case", "random_state"}
 
 
 def test_steps_keep_names_and_consume_covariates_in_a_users_pipeline():

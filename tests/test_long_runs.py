@@ -16,7 +16,7 @@ from cohorts import omisig, two_groups, write_study
 
 import omisig as package
 from omisig.evaluation import cross_validation, permutation
-from omisig.study.folder import UNFINISHED
+from omisig.files.writer import UNFINISHED
 
 EFFORT = ["--folds", 4, "--repeats", 2, "--permutations", 60, "--model", "efsf"]
 COMPARED = ("predictions.csv", "markers.csv", "tables/permutation_null.csv", "summary.json")
@@ -43,21 +43,18 @@ def cluster():
 
 
 @pytest.mark.filterwarnings("ignore:Port 8787")
-def test_a_cluster_gives_the_same_results_even_when_a_worker_is_killed(
-    study, cluster, tmp_path, monkeypatch
+def test_a_cluster_gives_the_same_results_even_when_its_workers_are_killed(
+    study, cluster, tmp_path
 ):
     options, expected = study
-    victim, done, sent = cluster.workers[0].pid, [], []
-    scatter = distributed.Client.scatter
-    monkeypatch.setattr(
-        distributed.Client, "scatter", lambda *a, **k: sent.append(1) or scatter(*a, **k)
-    )
+    pids, done = {worker.pid for worker in cluster.workers.values()}, []
 
     def progress(stage, total):
         def advance(_):
             done.append(stage)
-            if len(done) == 3:
-                os.kill(victim, signal.SIGKILL)
+            if len(done) == 3:  # Both, so that no copy of the data is left.
+                for pid in pids:
+                    os.kill(pid, signal.SIGKILL)
 
         return advance
 
@@ -66,8 +63,7 @@ def test_a_cluster_gives_the_same_results_even_when_a_worker_is_killed(
         config=expected / "study.toml", out=tmp_path, scheduler=scheduler, progress=progress
     )
     assert contents(tmp_path) == contents(expected)
-    assert cluster.workers[0].pid != victim
-    assert len(sent) == 1
+    assert cluster.workers[0].pid not in pids
     assert cluster.scheduler.n_tasks > 16
     assert "scheduler" not in (tmp_path / "study.toml").read_text(encoding="utf-8")
 
@@ -92,6 +88,16 @@ def test_an_unreachable_scheduler_is_named(study, tmp_path, capsys):
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
         assert omisig("run", *study[0], "--scheduler", address, "--out", tmp_path) == 2
     assert f"No dask scheduler answers at {address}" in capsys.readouterr().err
+
+
+@pytest.mark.filterwarnings("ignore:Port 8787")
+def test_a_scheduler_without_omisig_is_named(study, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("omisig.evaluation.cluster._VERSION", "not_installed:__version__")
+    options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_port": 0}
+    with distributed.LocalCluster(n_workers=0, **options) as empty:
+        address = empty.scheduler_address
+        assert omisig("run", *study[0], "--scheduler", address, "--out", tmp_path) == 2
+    assert "The scheduler has no omisig" in capsys.readouterr().err
 
 
 def count_fits(monkeypatch):

@@ -1,6 +1,7 @@
 import json
 import zipfile
 
+import numpy as np
 import pytest
 from cohorts import two_groups
 from sklearn.linear_model import LogisticRegression
@@ -68,3 +69,55 @@ def test_a_forged_index_is_an_error_and_not_a_stray_write(saved):
     model.pipeline_.modules.n_modules_ = 1
     with pytest.raises(IndexError):
         model.predict(two_groups()[1])
+
+
+def test_a_file_that_unpacks_to_far_more_is_refused_unread(tmp_path):
+    with zipfile.ZipFile(
+        path := tmp_path / "m.omisig", "w", zipfile.ZIP_DEFLATED, compresslevel=1
+    ) as archive:
+        archive.writestr("model.json", b" " * 120_000_000)
+    with pytest.raises(omisig.InputError, match="unpacks to"):
+        omisig.load_model(path)
+
+
+def places(tree):
+    """Every container and key in a JSON tree."""
+    for key in tree if isinstance(tree, dict) else range(len(tree)):
+        yield tree, key
+        if isinstance(tree[key], dict | list):
+            yield from places(tree[key])
+
+
+@pytest.mark.parametrize("model", ["consensus", "efsf", "sparse", "panel"])
+def test_any_damage_gives_a_message_or_the_same_answers(model, tmp_path):
+    _, X, y = two_groups(features=20)
+    fitted, path = (
+        omisig.SignatureClassifier(model, n_members=2, n_trees=2).fit(X, y),
+        tmp_path / "m",
+    )
+    omisig.save_model(fitted, path)
+    whole, rng, refused = path.read_bytes(), np.random.default_rng(0), 0
+
+    def edit(document):
+        everywhere = list(places(document))
+        holder, key = everywhere[rng.integers(len(everywhere))]
+        junk = [None, -1, 1e300, "x", [], {}, {"array": "a0"}, 10**12]
+        if rng.random() < 0.3:
+            del holder[key]
+        else:
+            holder[key] = junk[rng.integers(len(junk))]
+
+    for turn in range(120):
+        damaged = bytearray(whole)
+        if turn % 3 == 0:
+            damaged[rng.integers(-400, 100)] ^= 1 << rng.integers(8)
+        path.write_bytes(damaged)
+        if turn % 3:
+            rewrite(path, edit)
+        try:
+            np.testing.assert_array_equal(
+                omisig.load_model(path).predict_proba(X), fitted.predict_proba(X)
+            )
+        except omisig.InputError:
+            refused += 1
+    assert refused > 60

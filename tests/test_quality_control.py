@@ -8,12 +8,12 @@ import pytest
 from cohorts import QUICK, omisig, run_study, two_groups
 from scipy.stats import rankdata
 
-from omisig import Normaliser, read_cohort
+from omisig import Cohort, Normaliser, read_cohort, run
 from omisig.core.inputs import to_matrix
 from omisig.preprocessing.drift import correct_drift
 from omisig.settings import Labels
 from omisig.study.duplicates import Neighbours
-from omisig.study.injections import assess_injections
+from omisig.study.injections import assess_injections, pooled_controls
 from omisig.study.log import Log
 
 RAW = two_groups(missing=0, features=41)[1].to_numpy() * np.geomspace(0.5, 2, 45)[:, None]
@@ -123,7 +123,6 @@ def test_new_runs_are_corrected_from_their_own_controls(tmp_path, capsys):
         found.append(pd.read_csv(tmp_path / "p.csv")["probability"])
     assert len(found[0]) == 45
     assert abs(found[0] - found[1]).mean() < 0.03
-    assert omisig("predict", files[0], tmp_path / "features.csv", "--out", tmp_path / "p.csv") == 0
 
 
 def test_a_declared_subject_column_is_used_unless_switched_off(tmp_path):
@@ -179,3 +178,62 @@ def test_the_letter_case_of_a_batch_does_not_change_its_correction(tmp_path):
         read = read_cohort(tmp_path / "run.csv")
         corrected.append(assess_injections(read, Labels(batch="plate"), True, Log())[0])
     pd.testing.assert_frame_equal(*corrected)
+
+
+def test_patients_whose_ids_look_like_qcs_stay(tmp_path):
+    cohort = two_groups()[0]
+    table = cohort.values.assign(arm=cohort.samples["group"], sex=np.resize(["f", "m"], 45))
+    table.rename(index=lambda name: name.replace("S0", "QC-00")).to_csv(tmp_path / "t.csv")
+    labels = {"group": "arm", "case": "depressed", "control": "control", "model": "ridge"}
+    summary = run(
+        tmp_path / "t.csv", out=tmp_path / "o", permutations=0, repeats=1, **labels
+    ).summary
+    assert (summary["cases"], summary["controls"]) == (15, 30)
+
+
+@pytest.mark.parametrize(
+    ("names", "used"),
+    [
+        ("QC1 QC2 QC3 QC4 QC5", 15),
+        ("QC_1 QC_2", 6),
+        ("QC1 QC2 QC2 QC3", 6),
+        ("pool pool QC-NIST", 6),
+    ],
+)
+def test_vials_of_one_pool_are_all_used_and_other_materials_are_not(names, used):
+    names = names.split()
+    samples = pd.DataFrame({"vial": names * 3, "batch": np.repeat(list("abc"), len(names))})
+    values = pd.DataFrame({"m": 1.0}, samples.index)
+    cohort = Cohort(
+        values, samples, pd.DataFrame(index=["m"]), roles=pd.Series("qc", samples.index)
+    )
+    assert pooled_controls(cohort, "batch").sum() == used
+
+
+def test_the_qcs_variation_counts_wild_values_but_not_a_failed_injection():
+    rng = np.random.default_rng(0)
+    logs = rng.normal(0, 0.04, (15, 30))
+    logs[[1, 5, 8, 13], 0] += [1.1, -1.1, 1.1, -1.1]
+    logs[3] -= 3
+    found = correct_drift(np.exp(logs), np.ones(15, bool), np.zeros(15, int), np.arange(15.0))
+    assert found.variation[0] == pytest.approx(0.6, abs=0.1)
+    assert found.variation[1:].max() < 0.12
+
+
+def test_the_model_remembers_its_order_column(tmp_path, capsys):
+    def write(seed, order):
+        cohort = with_injections(two_groups(effect=1.5)[0], seed)
+        table = cohort.samples.rename(columns={"injection_order": order}).join(cohort.values)
+        table.to_csv(path := tmp_path / f"{order}{seed}.csv")
+        return path
+
+    labels = ["--group", "group", "--case", "depressed", "--control", "control", "--order", "seq"]
+    assert omisig("run", write(0, "seq"), *labels, *QUICK, "--out", tmp_path / "o") == 0
+    scoring = ["predict", tmp_path / "o" / "model.omisig", "--out", tmp_path / "p.csv"]
+    assert omisig(*scoring, write(1, "seq")) == 0
+    assert (
+        "drift were corrected from 16 QC injections, by 'plate' and 'seq'"
+        in capsys.readouterr().err
+    )
+    assert omisig(*scoring, write(1, "other")) == 2
+    assert "--order" in capsys.readouterr().err

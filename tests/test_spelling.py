@@ -66,12 +66,23 @@ def test_an_unknown_subject_is_nobody(subjects, count):
     assert len(set(unit_numbers(samples["who"]))) == count
 
 
-@pytest.mark.parametrize("labels", [("case", "control"), ("MDD", "healthy"), ("ill", "Control")])
-def test_the_controls_are_never_taken_for_the_cases(labels):
-    _, X, y = two_groups(effect=1)
-    options = {"model": "ridge", "folds": 3, "repeats": 1, "permutations": 0}
-    named, expected = evaluate(X, np.where(y, *labels), **options), evaluate(X, y, **options)
-    np.testing.assert_array_equal(named.probabilities, expected.probabilities)
+@pytest.mark.parametrize("labels", [("ill", "well"), ("AD", "CN"), ("MDD", "HC"), (1, 2)])
+def test_the_case_is_never_guessed(labels):
+    cohort, X, y = two_groups(effect=1)
+    named, X = np.where(y, *labels), X.assign(days=cohort.samples["storage_days"])
+    recipe = {"model": "ridge", "adjust": ["days"], "adjust_on": "controls", "random_state": 0}
+    for call in evaluate, signature_of, lambda X, y, **more: SignatureClassifier(**more).fit(X, y):
+        with pytest.raises(InputError, match="case="):
+            call(X, named, **recipe)
+    quick = recipe | {"folds": 3, "repeats": 1, "permutations": 0}
+    found, expected = evaluate(X, named, case=labels[0], **quick), evaluate(X, y, **quick)
+    np.testing.assert_array_equal(found.probabilities, expected.probabilities)
+    model, plain = SignatureClassifier(**recipe, case=labels[0]), SignatureClassifier(**recipe)
+    column = model.fit(X, named).classes_.tolist().index(labels[0])
+    np.testing.assert_allclose(
+        model.predict_proba(X)[:, column], plain.fit(X, y).predict_proba(X)[:, 1]
+    )
+    np.testing.assert_array_equal(model.predict(X) == labels[0], plain.predict(X))
 
 
 def test_pathways_saved_by_a_spreadsheet(tmp_path):
@@ -82,7 +93,7 @@ def test_pathways_saved_by_a_spreadsheet(tmp_path):
 
 def test_markers_point_from_the_controls_to_the_cases():
     _, X, y = two_groups(effect=1)
-    named = signature_of(X.to_numpy(), np.where(y, "case", "control")).markers
+    named = signature_of(X.to_numpy(), np.where(y, "case", "control"), case="case").markers
     np.testing.assert_array_equal(named["effect_size"], signature_of(X, y).markers["effect_size"])
 
 

@@ -5,10 +5,24 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from unicodedata import normalize
 
+# Lone surrogates stand for the bytes of a file name that is not UTF-8.
+UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_CONTROL_PICTURES = 0x2400
+
 
 def fold(label: str) -> str:
     """The spelling shared by labels that differ only in case, padding or Unicode form."""
     return " ".join(normalize("NFKC", label).split()).casefold()
+
+
+def printable(text: str) -> str:
+    """With a sign for each character that a page, a figure or a terminal cannot hold."""
+
+    def sign(found: re.Match[str]) -> str:
+        code = ord(found[0])
+        return chr(_CONTROL_PICTURES + code) if code < 32 else "\N{REPLACEMENT CHARACTER}"
+
+    return UNPRINTABLE.sub(sign, text)
 
 
 def label_key(label: str) -> str:

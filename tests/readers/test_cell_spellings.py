@@ -13,7 +13,7 @@ def table(*cells, separator="\t"):
 
 def test_numbers_parse_exactly_as_float_does_across_chunks(read):
     rng = np.random.default_rng(0)
-    numbers = rng.normal(size=(300, 300)) * 10.0 ** rng.integers(-300, 300, (300, 300))
+    numbers = rng.normal(size=(300, 300)) * 10.0 ** rng.integers(-300, 28, (300, 300))
     cells = [[repr(x) for x in row] for row in numbers.tolist()]
     cells[0][:6] = ["+1", "5.", ".5", "1E+3", "4.9e-324", "9007199254740993"]
     cells[1][:3] = [" 0.1 ", "1e-999", "0.1000000000000000055511151231257827"]
@@ -84,3 +84,14 @@ def test_a_feature_that_is_mostly_one_unknown_word_is_not_dropped(read):
 def test_a_sample_of_words_is_not_dropped(read):
     with pytest.raises(InputError, match="sample 'S2' holds 'failed'"):
         read("sample_id,a,b\nS1,1,2\nS2,failed,failed\nS3,5,6")
+
+
+@pytest.mark.parametrize("cells", ["12.3%\t4%", "12,3 %\t4 %"])
+def test_percentages_are_numbers(read, cells):
+    cohort = read(f"sample\ta\tb\nS1\t{cells}\nS2\t{cells}")
+    assert cohort.values.to_numpy().tolist() == [[12.3, 4]] * 2
+
+
+def test_a_huge_number_is_named(read):
+    with pytest.raises(ValueError, match="'b' of sample 'S2' holds '1e300'"):
+        read("sample,a,b\nS1,1.5,2.5\nS2,1.5,1e300")

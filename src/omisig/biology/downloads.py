@@ -11,11 +11,13 @@ import pandas as pd
 import pooch
 
 from omisig.biology.sets import read_gmt
-from omisig.core.cache import cache_folder
 from omisig.errors import InputError
+from omisig.files.cache import cache_folder
+from omisig.files.writer import writing
 
 PUBLISHERS = {"reactome": "https://reactome.org", "wikipathways": "https://data.wikipathways.org"}
 _LICENCE = "CC0 1.0"
+_RETRIES = 2
 
 
 def pathways_folder() -> Path:
@@ -33,7 +35,19 @@ def cached(name: str) -> tuple[list[Path], dict[str, str]]:
 
 def _fetch(url: str, folder: Path, name: str) -> Path:
     pooch.get_logger().setLevel("WARNING")
-    return Path(pooch.retrieve(url, known_hash=None, fname=name, path=folder))
+    source = pooch.create(
+        folder, "", registry={name: None}, urls={name: url}, retry_if_failed=_RETRIES
+    )
+    try:
+        return Path(source.fetch(name))
+    except OSError as error:
+        response = getattr(error, "response", None)
+        status = (
+            type(error).__name__
+            if response is None
+            else f"{response.status_code} {response.reason}"
+        )
+        raise InputError(f"Cannot download {url} ({status}). Try again later.") from None
 
 
 def _reactome(address: str, folder: Path) -> str:
@@ -72,22 +86,19 @@ _FETCHERS: dict[str, Callable[[str, Path], str]] = {
 
 def download(name: str, address: str) -> dict[str, str]:
     """Fetch a database's human pathways. The cached copy is replaced only by a whole new one."""
-    pathways_folder().mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=pathways_folder()) as scratch:
+    with tempfile.TemporaryDirectory() as scratch:
         try:
             release = _FETCHERS[name](address.rstrip("/"), Path(scratch))
             files = sorted(Path(scratch).glob("*.gmt"))
-            for file in files:
-                read_gmt(file)
-        except OSError as error:
-            raise InputError(
-                f"Cannot download {name} from {address} ({type(error).__name__})."
-            ) from None
+        except InputError:
+            raise
         except (ValueError, KeyError, zipfile.BadZipFile):
             raise InputError(f"{address} did not send {name} in the expected layout.") from None
-        for file in files:
-            file.replace(pathways_folder() / file.name)
-    about = {"release": release, "licence": _LICENCE, "address": address}
-    record = json.dumps(about | {"files": [file.name for file in files]})
-    (pathways_folder() / f"{name}.json").write_text(record, encoding="utf-8")
+        about = {"release": release, "licence": _LICENCE, "address": address}
+        with writing(pathways_folder(), "download") as writer:
+            for file in files:
+                read_gmt(file)
+                writer.add(file.name, file.read_bytes())
+            record = about | {"files": [file.name for file in files]}
+            writer.add(f"{name}.json", json.dumps(record).encode())
     return about

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
 
 import pandas as pd
 
@@ -136,7 +138,7 @@ def identify(
             & ids["kind"].isin(["hmdb", "kegg", "chebi"])
         ].assign(problem="id shared with another feature"),
     ]
-    features = annotations.index
+    features, keys = annotations.index, pd.concat([keys, _other_forms(keys)], ignore_index=True)
     table = pd.DataFrame({kind: _joined(part, ["row"]) for kind, part in ids.groupby("kind")})
     listed = _joined(pd.concat(problems), ["problem", "row"]).rename("detail").reset_index()
     return Identifiers(
@@ -144,6 +146,26 @@ def identify(
         keys.assign(feature=features[keys["row"]])[["feature", "kind", "key"]],
         listed.assign(feature=features[listed["row"]])[["feature", "problem", "detail"]],
     )
+
+
+@cache
+def _common_metabolites() -> pd.DataFrame:
+    """entry, kind and key."""
+    with (files("omisig.biology") / "common_metabolites.tsv").open(encoding="utf-8") as file:
+        table = pd.read_csv(file, sep="\t", dtype=str)
+    cells = pd.concat([column.str.split(";").explode() for _, column in table.items()])
+    return _self_evident(cells.reset_index(drop=True)).assign(entry=cells.index)
+
+
+def _other_forms(keys: pd.DataFrame) -> pd.DataFrame:
+    """Every id of a common metabolite. Labs give its neutral form, and Reactome a charged one."""
+    common = _common_metabolites()
+    matches = keys.loc[keys["kind"] != "gene", ["row", "kind", "key"]].merge(
+        common[["key", "entry"]]
+    )
+    by_id = matches["kind"] != "name"
+    matches = matches[by_id | ~matches["row"].isin(matches["row"][by_id])]
+    return matches[["row", "entry"]].drop_duplicates().merge(common).drop(columns="entry")
 
 
 def _joined(entries: pd.DataFrame, by: list[str]) -> pd.Series:

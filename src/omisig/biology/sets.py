@@ -1,12 +1,12 @@
 """Sets of features: classes and pathways, from the annotations or from GMT files."""
 
-import gzip
 from pathlib import Path
 
 import pandas as pd
 
 from omisig.biology.identifiers import NO_VALUE, columns_like, member_keys
 from omisig.errors import InputError
+from omisig.readers.source import Source
 
 _CLASS_COLUMNS = (
     r"(chemical |metabolite |compound |lipid |super ?|main ?)?class|super ?pathway|ontology"
@@ -36,18 +36,8 @@ def annotated_sets(annotations: pd.DataFrame) -> pd.DataFrame:
 
 def read_gmt(path: Path) -> pd.DataFrame:
     """set and key. A line of the file is a name, a description and the members, between tabs."""
-    try:
-        with (gzip.open if path.suffix == ".gz" else open)(
-            path, "rt", encoding="utf-8-sig"
-        ) as file:
-            lines = [
-                [cell.strip().strip('"') for cell in line.split("\t")]
-                for line in file
-                if line.strip()
-            ]
-    except (OSError, EOFError, UnicodeDecodeError) as error:
-        reason = getattr(error, "strerror", None) or "it is not UTF-8 text"
-        raise InputError(f"Cannot read the pathways in {path}: {reason}.") from None
+    text = Source(path).text.decode()
+    lines = [[cell.strip().strip('"') for cell in line.split("\t")] for line in text.split("\n")]
     rows = [(_title(*cells[:2]), member) for cells in lines for member in cells[2:] if member]
     if not rows:
         raise InputError(

@@ -157,9 +157,9 @@ def report(folder: Path, /) -> None:
     folder
         The --out folder of a run.
     """
-    from omisig.workflows.studies import load_results
+    from omisig.workflows.studies import rebuild_report
 
-    load_results(folder).write(folder)
+    rebuild_report(folder)
     display.say(f"Report: {folder / 'report.html'}")
 
 
@@ -180,9 +180,15 @@ def download(*databases: Database, address: str | None = None) -> None:
     """
     from omisig.biology import downloads
 
+    failures = []
     for name in databases or get_args(Database):
-        about = downloads.download(name, address or downloads.PUBLISHERS[name])
-        display.say(f"{name} release {about['release']}, licence {about['licence']}")
+        try:
+            about = downloads.download(name, address or downloads.PUBLISHERS[name])
+            display.say(f"{name} release {about['release']}, licence {about['licence']}")
+        except InputError as error:
+            failures.append(str(error))
+    if failures:
+        raise InputError(" ".join(failures))
     display.say(f"Cached in {downloads.pathways_folder()}")
 
 

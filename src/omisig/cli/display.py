@@ -7,19 +7,20 @@ from pathlib import Path
 from typing import Any
 
 from omisig.errors import listing
+from omisig.spelling import printable
 
 
 def say(text: str) -> None:
-    print(text)
+    print(printable(text))
 
 
 def fail(message: str) -> None:
-    print(f"omisig: {message}", file=sys.stderr)
+    print(printable(f"omisig: {message}"), file=sys.stderr)
 
 
 def show_messages(messages: Iterable[str], kind: str = "Note") -> None:
     for message in messages:
-        print(f"{kind}: {message}", file=sys.stderr)
+        print(printable(f"{kind}: {message}"), file=sys.stderr)
 
 
 @contextmanager
@@ -93,11 +94,10 @@ def show_results(summary: dict[str, Any], out: Path) -> None:
 
 
 def show_prediction(summary: dict[str, Any], out: Path) -> None:
-    show_messages(summary["notes"])
+    show_messages(note for note in summary["notes"] if note not in summary["warnings"])
     say(f"Scored {summary['scored']} samples, assuming {summary['prevalence']:.0%} cases: {out}")
     say(f"Median distance from the training data: {summary['median_distance']:.2f} (1 is typical)")
-    if summary["outlying"]:
-        show_messages([f"Far from the training data: {listing(summary['outlying'])}."], "Warning")
+    show_messages(summary["warnings"], "Warning")
     if not (found := summary["validation"]):
         return
     alike = listing(found["balanced_for"])

@@ -25,6 +25,10 @@ class Estimator(BaseEstimator):
         """The columns of X that this estimator consumes as covariates."""
         return ()
 
+    def _cases(self, y: Any, n_samples: int) -> Mask:
+        """Where both classes are treated alike, it does not matter which is the case."""
+        return binary_labels(y, n_samples)[1]
+
     def _joined(self, X: Any) -> Any:
         """New blocks as one table. Those that are not given are missing for everyone."""
         layout, tables = getattr(self, "layout_", None), as_blocks(X)
@@ -81,8 +85,9 @@ class Step(TransformerMixin, Estimator):
     def _fitted_to(self, X: Any, y: Any) -> Matrix:
         data = self._checked(X, y, fitting=True)
         n_samples = len(data.values)
-        is_case = binary_labels(y, n_samples)[1] if self.uses_labels else np.zeros(n_samples, bool)
-        self.learn(data, is_case)
+        self.learn(
+            data, self._cases(y, n_samples) if self.uses_labels else np.zeros(n_samples, bool)
+        )
         return data
 
     def _output(self, data: Matrix) -> Floats:
@@ -133,8 +138,8 @@ class Learner(ClassifierMixin, Estimator):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """`groups` names each sample's subject, so that inner folds keep a subject together."""
         data = self._checked(X, y, fitting=True)
-        self.classes_, is_case = binary_labels(y, len(data.values))
-        self.learn(with_design(X, data, groups), is_case)
+        self.classes_ = binary_labels(y, len(data.values))[0]
+        self.learn(with_design(X, data, groups), self._cases(y, len(data.values)))
         return self
 
     def decision_function(self, X: Any) -> Floats:

@@ -1,6 +1,5 @@
 """From what users pass in Python to checked arrays."""
 
-import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,11 +16,10 @@ from omisig.core.arrays import Integers, Mask
 from omisig.core.blocks import Layout, as_blocks, block_mask, check_overlap, join, layout_of
 from omisig.core.confounders import Confounders
 from omisig.core.days import day_numbers
+from omisig.core.limits import LARGEST_VALUE, holds_huge
 from omisig.core.matrix import Matrix
 from omisig.errors import InputError, listing
-from omisig.spelling import fold, label_key
-
-_WELL = re.compile(r"(healthy[ _-]?)?(controls?|ctrl)|healthy|normal")
+from omisig.spelling import label_key
 
 
 class Training(NamedTuple):
@@ -42,9 +40,14 @@ def to_matrix(X: Any, covariates: Sequence[str] = (), *, allow_nan: bool = True)
     if isinstance(X, pd.DataFrame):
         X = _numbers(X)
     is_plain = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size
-    if not is_plain or (np.isinf(X).any() if allow_nan else not np.isfinite(X).all()):
+    if not is_plain or (not allow_nan and not np.isfinite(X).all()):
         finite = "allow-nan" if allow_nan else True
         X = check_array(X, dtype=np.float64, ensure_all_finite=finite, input_name="X")
+    if holds_huge(X):
+        if np.isinf(X).any():
+            raise InputError("Input X contains infinity. Use NaN for a gap.")
+        row, column = np.argwhere(np.abs(X) >= LARGEST_VALUE)[0]
+        raise InputError(f"X holds {X[row, column]:g} in row {row}, column {column}. Correct that.")
     # Numba would compile every kernel again for a read-only array.
     return Matrix(
         np.require(X, requirements=["C", "W"]), columns, confounders=Confounders(covariates=columns)
@@ -127,15 +130,21 @@ def binary_labels(y: Any, n_samples: int) -> tuple[np.ndarray, Mask]:
     return classes, codes == 1
 
 
-def case_mask(y: Any, n_samples: int, case: Any = None) -> Mask:
-    """Unless named, the case is the second class, or the first if the second names the controls."""
-    classes, is_second = binary_labels(y, n_samples)
+def case_position(classes: np.ndarray, case: Any) -> int | None:
+    """Which of the two classes is the case. Unnamed, only True and 1 speak for themselves."""
     if case is None:
-        first_is_well, second_is_well = (bool(_WELL.fullmatch(fold(str(one)))) for one in classes)
-        case = classes[0 if second_is_well and not first_is_well else 1]
-    if case not in classes:
+        return 1 if classes.dtype.kind in "biuf" and classes[1] == 1 else None
+    if case not in classes.tolist():
         raise InputError(f"case is {case!r}, but y holds {listing(classes)}.")
-    return is_second if case == classes[1] else ~is_second
+    return classes.tolist().index(case)
+
+
+def case_mask(y: Any, n_samples: int, case: Any = None) -> Mask:
+    classes, is_second = binary_labels(y, n_samples)
+    position = case_position(classes, case)
+    if position is None:
+        raise InputError(f"y holds {listing(classes)}. Say which of them is the case with case=.")
+    return is_second == bool(position)
 
 
 def in_order_of(X: Any, column: Any) -> Any:

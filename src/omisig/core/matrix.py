@@ -84,6 +84,11 @@ class Matrix:
         observed = ~np.isnan(self.values)
         return np.column_stack([observed[:, block].any(axis=1) for block in self.block_columns])
 
+    @property
+    def expected(self) -> Mask:
+        """The cells of the blocks that each sample has."""
+        return self.presence[:, self.block_numbers]
+
     def by_block(self) -> list[tuple[Integers, "Matrix"]]:
         """For each block, the samples that have it and their values in it."""
         if self.blocks is None:

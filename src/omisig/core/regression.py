@@ -53,16 +53,6 @@ class Design:
         widths = [1 if levels is None else len(levels) for levels in self.levels.values()]
         return list(starmap(slice, pairwise(accumulate(widths, initial=0))))
 
-    def unknown_in(self, covariates: Mapping[str, np.ndarray]) -> list[str]:
-        """The covariates that have a missing value or an unseen category."""
-        return [
-            name
-            for name, levels in self.levels.items()
-            if (
-                np.isnan(covariates[name]) if levels is None else ~np.isin(covariates[name], levels)
-            ).any()
-        ]
-
     def __call__(self, covariates: Mapping[str, np.ndarray]) -> Floats:
         return np.nan_to_num((self._columns(covariates) - self.mean) / self.sd)
 

@@ -1,6 +1,8 @@
 """Finished tasks on disk, so that an interrupted run can resume."""
 
 import hashlib
+import io
+import re
 from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
@@ -12,6 +14,7 @@ import joblib
 import numpy as np
 
 from omisig.core.matrix import Matrix
+from omisig.files.whole import write_whole
 
 # What every task returns.
 Arrays = list[dict[str, np.ndarray]]
@@ -52,10 +55,15 @@ def load(folder: Path, name: str) -> Arrays | None:
 
 
 def save(folder: Path, name: str, result: Arrays) -> None:
-    folder.mkdir(exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     arrays: dict[str, Any] = {
         f"{place} {key}": one for place, part in enumerate(result) for key, one in part.items()
     }
-    # An interrupted savez still leaves a valid archive, so only a whole one gets the task's name.
-    np.savez(partial := folder / f"{name}.partial.npz", count=len(result), **arrays)
-    partial.replace(folder / f"{name}.npz")
+    np.savez(content := io.BytesIO(), count=len(result), **arrays)
+    write_whole(folder / f"{name}.npz", content.getvalue())
+
+
+def remove_all(folder: Path) -> None:
+    for path in folder.glob("*"):
+        if re.fullmatch(r"[0-9a-f]{32}\.npz|\.[0-9a-f]{32}\.part", path.name):
+            path.unlink()

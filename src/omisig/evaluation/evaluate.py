@@ -103,8 +103,7 @@ def evaluate(
     Parameters
     ----------
     case
-        The cases' label in y. Unset, it is the second class in sorted order, such as 1 or True,
-        unless that says "control", "healthy" or "normal".
+        The cases' label in y. It may be left out if that is True or 1.
     subjects
         Each sample's subject, if some were measured more than once.
     strata

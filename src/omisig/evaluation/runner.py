@@ -1,11 +1,12 @@
 """Run independent tasks on all cores or on a cluster, with progress and checkpoints."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from joblib import Parallel, delayed
+from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 from omisig.evaluation import checkpoints
@@ -32,7 +33,8 @@ class Runner:
         unfinished: Path | None = None,
     ) -> None:
         """`unfinished` is the folder for checkpoints. With a `scheduler`, use it as a context."""
-        self.jobs, self.progress, self.unfinished = jobs or -1, progress, unfinished
+        self.jobs = jobs if jobs > 0 else cpu_count()
+        self.progress, self.unfinished = progress, unfinished
         self.cluster = Cluster(scheduler) if scheduler else None
 
     def __enter__(self) -> Self:
@@ -45,13 +47,14 @@ class Runner:
     def _on_threads(
         self, function: Callable[..., Any], tasks: Mapping[int, Task]
     ) -> Iterator[tuple[int, Any]]:
-        def numbered(number: int) -> tuple[int, Any]:
-            return number, function(*tasks[number])
-
         # BLAS rounds differently with the number of its threads, and results must not.
-        with threadpool_limits(1, user_api="blas"):
-            parallel = Parallel(self.jobs, backend="threading", return_as="generator_unordered")
-            yield from parallel(map(delayed(numbered), tasks))
+        with threadpool_limits(1, user_api="blas"), ThreadPoolExecutor(self.jobs) as pool:
+            numbers = {pool.submit(function, *task): number for number, task in tasks.items()}
+            try:
+                for future in as_completed(numbers):
+                    yield numbers[future], future.result()
+            finally:
+                pool.shutdown(cancel_futures=True)
 
     def map(
         self,

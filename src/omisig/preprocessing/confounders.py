@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
 
 from omisig.core.arrays import Floats, Integers, Mask, fill_gaps
 from omisig.core.estimator import Step
+from omisig.core.inputs import case_mask
 from omisig.core.matrix import Matrix
 from omisig.core.regression import Design, least_squares
 from omisig.settings import AdjustOn, checked
@@ -28,12 +30,22 @@ class ConfounderCorrection(Step):
     fit_on
         "groups": slopes are fitted within the two classes of y, and shrunk towards zero as far as
         they could be noise. "all": on all training samples together, which also removes what the
-        groups' difference has in common with a covariate. "controls": on the first class alone.
+        groups' difference has in common with a covariate. "controls": on the controls alone.
+    case
+        The cases' label in y. "controls" needs it, unless that is True or 1.
     """
 
-    def __init__(self, covariates: Sequence[str] = (), fit_on: AdjustOn = "all") -> None:
+    def __init__(
+        self, covariates: Sequence[str] = (), fit_on: AdjustOn = "all", case: Any = None
+    ) -> None:
         self.covariates = covariates
         self.fit_on = fit_on
+        self.case = case
+
+    def _cases(self, y: Any, n_samples: int) -> Mask:
+        if self.fit_on == "controls" and self.covariate_names:
+            return case_mask(y, n_samples, self.case)
+        return super()._cases(y, n_samples)
 
     @property
     def covariate_names(self) -> Sequence[str]:

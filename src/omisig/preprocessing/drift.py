@@ -11,6 +11,8 @@ FEWEST_FOR_A_LEVEL, FEWEST_FOR_A_CURVE = 2, 5
 _SMOOTHERS = [(1.0, 0.0), (1.0, 3.0), (1.0, 30.0), (0.3, 1.0), (0.3, 10.0), (0.12, 3.0)]
 # A more flexible curve must predict left-out controls this much better than a simpler one.
 _PARSIMONY = 1.05
+# An injection has failed if its typical error is this many times that of the others.
+_FAILED = 5
 
 
 class Corrected(NamedTuple):
@@ -86,4 +88,8 @@ def _trend(logs: Floats, fitted_at: Floats, wanted_at: Floats) -> tuple[Floats, 
         better = loss * _PARSIMONY < best
         best[better], errors[:, better] = loss[better], left_out[:, better]
         trend[:, better] = across @ weights[:, better]
-    return level + trend, np.where(np.isnan(deviations), np.nan, errors)
+    # What the clipping took away is part of a feature's noise, unless the whole injection failed.
+    errors += deviations - robust
+    sizes = row_medians(np.abs(errors))
+    errors[sizes > _FAILED * np.median(np.nan_to_num(sizes)) + 1e-9] = np.nan
+    return level + trend, errors

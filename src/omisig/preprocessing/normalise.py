@@ -98,6 +98,17 @@ class Normaliser(Step):
     def methods_(self) -> list[str]:
         return [one.method if one else "none" for one in self.rescalings_]
 
+    def levels(self, data: Matrix) -> Floats:
+        """Samples by blocks: what `apply` takes out. NaN for a sample that lacks the block."""
+        levels = np.zeros((len(data.values), len(self.rescalings_)))
+        for number, (columns, one) in enumerate(
+            zip(data.block_columns, self.rescalings_, strict=True)
+        ):
+            if one:
+                block = data.block(columns)
+                levels[:, number] = one.levels(block.values, block.floors)
+        return np.where(data.presence, levels, np.nan)
+
     def apply(self, data: Matrix) -> Matrix:
         if not any(self.rescalings_):
             return data
@@ -117,6 +128,9 @@ class Normaliser(Step):
 
 class DilutionCheck(Normaliser):
     """Marks the features that a `Normaliser` would rescale, for a panel that must do without one."""
+
+    def levels(self, data: Matrix) -> Floats:
+        return np.zeros((len(data.values), len(self.rescalings_)))
 
     def apply(self, data: Matrix) -> Matrix:
         diluted = np.array([one is not None for one in self.rescalings_])[data.block_numbers]

@@ -12,7 +12,7 @@ from omisig.core.matrix import Matrix
 from omisig.settings import Scale, one_each
 
 # No logarithm of a measurement is this large, in any base in use.
-_LARGEST_LOG = 60
+LARGEST_LOG = 60
 # Below this share, negative values are stray blank subtractions and not part of the scale.
 _STRAY_NEGATIVES = 0.01
 
@@ -30,7 +30,7 @@ def detect_scale(data: Matrix) -> Scale:
     abundant = varying[np.argsort(summary.mean[varying])[len(varying) * 3 // 4 :]]
     mean, sd = summary.mean[abundant], summary.sd[abundant]
     negative, zero, fractional = _count_kinds(data.values) / summary.observed.sum()
-    large = _middle(summary.maximum[abundant]) > _LARGEST_LOG
+    large = _middle(summary.maximum[abundant]) > LARGEST_LOG
     steadiness = _middle(mean / sd)
     if negative > _STRAY_NEGATIVES:
         centred = steadiness < 1 / 3

@@ -1,6 +1,6 @@
 """Read a study's files into a cohort."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from os import PathLike
@@ -35,6 +35,7 @@ def read_cohort(
     sample_columns: Iterable[str] = (),
     feature_columns: Iterable[str] = (),
     expected_features: Iterable[str] = (),
+    study_labels: Mapping[str, Sequence[str]] | None = None,
 ) -> Cohort:
     """Read a table of measurements, with its sample sheet and feature annotations if given.
 
@@ -52,6 +53,8 @@ def read_cohort(
         sample_columns: Names that are sample data if the table has them.
         feature_columns: Names that are features, even if they look like sample data.
         expected_features: A saved model's features. They are features if the table has them.
+        study_labels: By column, the labels of the groups to study. An id such as QC-003 does not
+            make a sample that has one a quality control.
 
     Raises:
         InputError: The files cannot be read as they are. The message names the place and the fix.
@@ -68,6 +71,7 @@ def read_cohort(
             sample_columns=_as_names(sample_columns),
             feature_columns=_as_names(feature_columns),
             expected_features=_as_names(expected_features),
+            study_labels=study_labels,
         )
         return merge_blocks(dict(zip(block_names(table), map(read, table), strict=True)))
     source = Source(assignment_file(Path(table)))
@@ -97,7 +101,7 @@ def read_cohort(
         cohort = join_annotations(cohort, request)
     paths = [opened.path for opened in (source, *request.side_files)]
     return replace(
-        with_design(cohort),
+        with_design(cohort, study_labels or {}),
         format=chosen.name,
         notes=tuple(dict.fromkeys(cohort.notes)),
         sources=tuple(dict.fromkeys([*paths, *cohort.sources])),

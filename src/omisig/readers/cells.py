@@ -19,7 +19,7 @@ _LOCAL = (
     r"[-+−]?(\d+[.,]?\d*|[.,]\d+"
     rf"|\d{{1,3}}([{GROUP_SPACES}]\d{{3}})+([.,]\d*)?"
     r"|[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d*)?"
-    rf"|[1-9]\d{{0,2}}(\.\d{{3}})+(,\d*)?){EXPONENT}"
+    rf"|[1-9]\d{{0,2}}(\.\d{{3}})+(,\d*)?){EXPONENT}([{GROUP_SPACES}]?%)?"
 )
 _MISSING = (
     r"n[./]? ?a\.?|-?nan|<na>|nat|null|none|nil|missing|unknown|\\n|[-–—−]+|\.+|\?+"

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from omisig.core.limits import LARGEST_VALUE
 from omisig.errors import InputError
 from omisig.readers.cells import (
     INFINITE,
@@ -54,6 +55,7 @@ def as_covariate(column: pd.Series) -> pd.Series:
         require_all(is_number(kinds) & (kinds != INFINITE), "finite numbers")
         if (kinds == LOCAL_NUMBER).any():
             values[rows] = read_local_numbers(text, "", "", place)
+        require_all(np.abs(values[rows]) < LARGEST_VALUE, "far smaller numbers")
         if code := missing_code(values):
             values[values == code] = np.nan
     else:

@@ -23,6 +23,7 @@ def read_local_numbers(
     `separator` is the one between the file's cells, if any. `decimal` is the format's mark, if it
     has one, and settles what the numbers leave open. `place` names a cell for a message.
     """
+    text = pc.utf8_rtrim(text, f"%{GROUP_SPACES}")
     if _decimal_mark(text, separator, decimal, place) == ",":
         text = pc.replace_substring(pc.replace_substring(text, ".", ""), ",", ".")
     text = pc.replace_substring_regex(text, f"[,{GROUP_SPACES}]", "")

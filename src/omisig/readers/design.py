@@ -1,6 +1,6 @@
 """Settle which sample columns describe the study's design, and what each injection is."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -24,12 +24,12 @@ from omisig.readers.vocabulary import (
     named,
     unwrapped,
 )
-from omisig.spelling import fold
+from omisig.spelling import fold, label_key
 
 _YES_OR_NO = {"0", "1", "yes", "no", "y", "n", "true", "false"}
 
 
-def with_design(cohort: Cohort) -> Cohort:
+def with_design(cohort: Cohort, study_labels: Mapping[str, Sequence[str]]) -> Cohort:
     """Check what the format declared against the joined samples, and find the rest by name."""
     samples, declared = cohort.samples, cohort.design
 
@@ -41,7 +41,7 @@ def with_design(cohort: Cohort) -> Cohort:
     # MetaboAnalyst's layout: one column of labels, under any name.
     if group is None and samples.shape[1] == 1 and not is_named(samples.columns[0], SAMPLE_FIELD):
         group = first(_repeats, samples.columns[0])
-    roles = _roles(cohort, group)
+    roles = _roles(cohort, group, _labelled(samples, study_labels))
 
     def of_study_samples(cells: pd.Series) -> pd.Series:
         return cells[roles[cells.index] == SAMPLE]
@@ -91,14 +91,23 @@ def _counts_injections(cells: pd.Series) -> bool:
     return bool(np.isfinite(numbers).all()) and numbers.nunique() > 2
 
 
-def _roles(cohort: Cohort, group: str | None) -> pd.Series:
+def _labelled(samples: pd.DataFrame, study_labels: Mapping[str, Sequence[str]]) -> np.ndarray:
+    is_labelled = np.zeros(len(samples), bool)
+    for given, labels in study_labels.items():
+        for name in _columns(samples, given):
+            is_labelled |= samples[name].map(label_key).isin(set(map(label_key, labels))).to_numpy()
+    return is_labelled
+
+
+def _roles(cohort: Cohort, group: str | None, is_labelled: np.ndarray) -> pd.Series:
+    """Only the format, or a column that exists to say so, makes a labelled sample anything else."""
     samples = cohort.samples
     typed = {
         name: roles_of_types(samples[name].tolist())
         for name in _columns(samples, None, INJECTION_TYPE)
     }
     labelled = [
-        roles_of_labels(samples[name].tolist())
+        np.where(is_labelled, SAMPLE, roles_of_labels(samples[name].tolist()))
         for name in _columns(samples, group, *GROUP_NAMES, "type|role")
     ]
     roles = first_said(cohort.roles.to_numpy(object), *typed.values(), *labelled)
@@ -106,6 +115,7 @@ def _roles(cohort: Cohort, group: str | None) -> pd.Series:
     # A type column that knows no QC or blank holds something else, such as the tissue.
     telling = [name for name, found in typed.items() if (found != SAMPLE).any()]
     by_id = roles_of_ids(samples.index.tolist())
+    by_id[is_labelled] = SAMPLE
     for name in [*telling, *filter(None, [group])]:
         by_id[~says_nothing(samples[name].tolist())] = SAMPLE
     with_ids = first_said(roles, by_id)

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
+from omisig.core.limits import LARGEST_VALUE, holds_huge
 from omisig.errors import InputError
 from omisig.readers.cells import EMPTY, INFINITE, LOCAL_NUMBER, WORD, count, is_number
 from omisig.readers.decimals import read_local_numbers
@@ -117,15 +118,16 @@ class Grid:
                 self.page.decimal,
                 lambda i: place(positions[i]),
             )
-            unusable |= np.isinf(values)
+        if holds_huge(values):
+            unusable |= np.abs(values) >= LARGEST_VALUE
         if unusable.any():
             first, total = int(unusable.argmax()), int(unusable.sum())
             row, column = divmod(first, self.shape[1])
             others = f" ({total:,} such cells in all)" if total > 1 else ""
             raise InputError(
                 f"{place(first)} holds {self.row(row)[column][:40]!r}, which is not a finite "
-                f"number{others}. Correct or empty the cell, or pass --sample-column if this is "
-                "no feature."
+                f"number of a plausible size{others}. Correct or empty the cell, or pass "
+                "--sample-column if this is no feature."
             )
         return values
 

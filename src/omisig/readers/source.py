@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from omisig.errors import InputError
+from omisig.files.fingerprints import note_read
 from omisig.readers.columns import find_column
 from omisig.readers.delimited import split_text
 from omisig.readers.grid import Grid
@@ -52,6 +53,7 @@ class Source:
             raise InputError(
                 f"Cannot read {self.path}: {error.strerror}. Check the path."
             ) from error
+        note_read(self.path, stored)
         return self._gunzip(stored[:]) if stored[:2] == _GZIP else stored
 
     @cached_property

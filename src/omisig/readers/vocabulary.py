@@ -134,3 +134,8 @@ def unwrapped(names: Sequence[str]) -> list[str]:
 
 def is_named(label: str, pattern: str) -> bool:
     return bool(named([label], pattern)[0])
+
+
+def names_a_batch(name: str) -> bool:
+    """Or a plate or site. These are categories even when they are numbered."""
+    return is_named(name, rf"(\w+{_MARK})?(batch|plate|site|cent(re|er)|hospital){_WHICH}")

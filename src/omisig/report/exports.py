@@ -1,7 +1,6 @@
 """Figures, the workbook and the network, as files."""
 
 import io
-from pathlib import Path
 from typing import Any
 
 import networkx
@@ -9,25 +8,26 @@ import pandas as pd
 import vl_convert
 import xlsxwriter
 
-_SHEET_ROWS = 1_048_575
+_SHEET_ROWS, _CELLS_IN_MEMORY = 1_048_575, 200_000
 
 
-def write_figure(spec: dict[str, Any], stem: Path) -> None:
-    stem.parent.mkdir(exist_ok=True)
+def as_figures(spec: dict[str, Any]) -> dict[str, bytes]:
+    """By file ending."""
     svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
-    stem.with_suffix(".svg").write_text(svg, encoding="utf-8")
-    stem.with_suffix(".pdf").write_bytes(vl_convert.svg_to_pdf(svg))
+    return {"svg": svg.encode(), "pdf": vl_convert.svg_to_pdf(svg)}
 
 
 def _cells(table: pd.DataFrame) -> pd.DataFrame:
     return table.astype(object).where(table.notna(), None)
 
 
-def write_workbook(tables: dict[str, pd.DataFrame], path: Path) -> None:
-    # In memory first, so that a full disk raises a plain OSError.
+def as_workbook(tables: dict[str, pd.DataFrame]) -> bytes:
     content = io.BytesIO()
     options = {"strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True}
-    with xlsxwriter.Workbook(content, options | {"constant_memory": True}) as workbook:
+    # A large workbook is streamed through temporary files, which costs less memory.
+    is_large = sum(table.size for table in tables.values()) > _CELLS_IN_MEMORY
+    options["constant_memory" if is_large else "in_memory"] = True
+    with xlsxwriter.Workbook(content, options) as workbook:
         bold = workbook.add_format({"bold": True})
         for name, table in tables.items():
             rows = _cells(table).to_numpy().tolist()
@@ -40,15 +40,14 @@ def write_workbook(tables: dict[str, pd.DataFrame], path: Path) -> None:
                 sheet.write_row(0, 0, table.columns, bold)
                 for number, row in enumerate(rows[start : start + _SHEET_ROWS], start=1):
                     sheet.write_row(number, 0, row)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content.getvalue())
+    return content.getvalue()
 
 
 def _write_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> int:
     return sheet.write_string(row, column, text, *style) if text else 0
 
 
-def write_graphml(nodes: pd.DataFrame, edges: pd.DataFrame, path: Path) -> None:
+def as_graphml(nodes: pd.DataFrame, edges: pd.DataFrame) -> bytes:
     def filled(record: dict[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in record.items() if value is not None}
 
@@ -57,4 +56,5 @@ def write_graphml(nodes: pd.DataFrame, edges: pd.DataFrame, path: Path) -> None:
         graph.add_node(node["feature"], name=node.pop("feature"), **filled(node))
     for number, edge in enumerate(_cells(edges).to_dict("records")):
         graph.add_edge(edge.pop("source"), edge.pop("target"), f"e{number}", **filled(edge))
-    networkx.write_graphml(graph, path, named_key_ids=True)
+    networkx.write_graphml(graph, content := io.BytesIO(), named_key_ids=True)
+    return content.getvalue()

@@ -9,7 +9,7 @@ import jinja2
 import pandas as pd
 import vl_convert
 
-from omisig.core.cache import cached_text
+from omisig.files.cache import cached_text
 from omisig.report.methods import checklist, methods_paragraph
 from omisig.report.style import sides
 from omisig.report.verdict import auc_text, verdict

@@ -1,16 +1,19 @@
 """Results that can show themselves."""
 
-from pathlib import Path
+from collections.abc import Iterator
+from functools import cached_property
 
 import altair as alt
 import pandas as pd
 
 from omisig.errors import InputError, listing
 from omisig.report import data_charts, marker_charts, network_chart, performance_charts
-from omisig.report.exports import write_figure, write_graphml, write_workbook
+from omisig.report.exports import as_figures, as_graphml, as_workbook
 from omisig.report.page import render_page, render_verdict
+from omisig.report.safe_text import for_charts, for_pages
 from omisig.report.style import styled
 from omisig.report.verdict import auc_text
+from omisig.study.folder import File
 from omisig.study.results import Results
 
 # Each chart, and the table that it needs. A run that lacks the table has no such chart.
@@ -40,22 +43,25 @@ class Report(Results):
             raise InputError(
                 f"There is no chart {name!r}. These results have {listing(self.chart_names, 30)}."
             )
-        return styled(_CHARTS[name][0](self))
+        return styled(_CHARTS[name][0](self._for_charts))
 
-    def write(self, folder: Path) -> None:
+    @cached_property
+    def _for_charts(self) -> Results:
+        return for_charts(self)
+
+    def files(self) -> Iterator[File]:
         """The page, each figure as SVG and PDF, the workbook and the network."""
         with alt.data_transformers.disable_max_rows():
             specs = {name: self.chart(name).to_dict(validate=False) for name in self.chart_names}
-        (folder / "report.html").write_text(render_page(self, specs), encoding="utf-8")
+        safe = for_pages(self)
+        yield "report.html", render_page(safe, specs).encode()
         for name, spec in specs.items():
-            write_figure(spec, folder / "figures" / name)
-        write_workbook(self.tables, folder / "tables.xlsx")
-        if "network_nodes" in self.tables:
-            write_graphml(
-                self.tables["network_nodes"],
-                self.tables["network_edges"],
-                folder / "network.graphml",
-            )
+            for ending, content in as_figures(spec).items():
+                yield f"figures/{name}.{ending}", content
+        yield "tables.xlsx", as_workbook(safe.tables)
+        if "network_nodes" in safe.tables:
+            network = safe.tables["network_nodes"], safe.tables["network_edges"]
+            yield "network.graphml", as_graphml(*network)
 
     def _repr_html_(self) -> str:
         return render_verdict(self)

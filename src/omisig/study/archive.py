@@ -15,11 +15,12 @@ from omisig.study.results import Results
 NAME = "results.zip"
 
 
-def save_results(results: Results, folder: Path) -> None:
-    with zipfile.ZipFile(folder / NAME, "w") as archive:
+def pack(results: Results) -> bytes:
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
         archive.writestr("summary.json", json.dumps(results.summary))
         for name, table in results.tables.items():
             archive.writestr(f"{name}.parquet", table.to_parquet(index=False))
+    return content.getvalue()
 
 
 def _with_headline(summary: dict[str, Any]) -> dict[str, Any]:

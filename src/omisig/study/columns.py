@@ -9,10 +9,8 @@ from omisig.core.arrays import Integers
 from omisig.errors import InputError
 from omisig.readers import as_covariate, find_column
 from omisig.readers.cells import says_nothing
-from omisig.readers.vocabulary import is_named, named, unwrapped
+from omisig.readers.vocabulary import named, names_a_batch, unwrapped
 from omisig.spelling import label_key
-
-_NAMES_A_CATEGORY = r"(\w+[-_.\s])?(batch|plate|site|cent(re|er)|hospital)( (id|no|nr|number))?"
 
 
 def sample_column(samples: pd.DataFrame, name: str) -> pd.Series:
@@ -28,7 +26,7 @@ def covariate_frame(
 
     def read(name: str) -> pd.Series:
         column = sample_column(samples, name)
-        if name in categorical or is_named(name, _NAMES_A_CATEGORY):
+        if name in categorical or names_a_batch(name):
             return column.map(label_key).astype(object).where(column != "")
         return as_covariate(column)
 

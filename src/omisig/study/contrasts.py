@@ -20,8 +20,12 @@ def _parts(contrast: str) -> tuple[str, ...]:
     return match.groups()
 
 
-def contrast_columns(study: Study) -> list[str]:
-    return [_parts(contrast)[0] for contrast in study.contrast]
+def contrast_labels(contrasts: tuple[str, ...]) -> dict[str, list[str]]:
+    """Each column that a contrast names, with what may be its labels."""
+    labels: dict[str, list[str]] = {}
+    for column, *sides in map(_parts, contrasts):
+        labels.setdefault(column, []).extend([*sides, *" or ".join(sides).split(" or ")])
+    return labels
 
 
 def single_studies(study: Study, samples: pd.DataFrame) -> list[Study]:

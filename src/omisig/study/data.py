@@ -59,9 +59,7 @@ class StudyData:
     def undetected(self) -> Mask:
         """Cells that are missing or zero, other than those of a block that the sample lacks."""
         values = self.matrix.values
-        return (np.isnan(values) | (values == 0)) & self.matrix.presence[
-            :, self.matrix.block_numbers
-        ]
+        return (np.isnan(values) | (values == 0)) & self.matrix.expected
 
     @property
     def batches(self) -> dict[str, np.ndarray]:

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+from omisig.files.writer import writing
 from omisig.settings import Study
 from omisig.simulate import simulate_cohort
-from omisig.study.folder import staged, write_csv
+from omisig.study.folder import as_csv
 from omisig.study.study_file import as_toml
 
 
@@ -22,11 +23,13 @@ def write_demo_inputs(folder: Path) -> Path:
         permutations=99,
         adjust=("storage_days",),
     )
-    with staged(folder) as stage:
-        write_csv(cohort.values.round(1).reset_index(), stage / "simulated_features.csv")
-        write_csv(
-            cohort.samples.drop(columns="subject").reset_index(), stage / "simulated_samples.csv"
-        )
-        write_csv(cohort.annotations.reset_index(), stage / "simulated_annotations.csv")
-        (stage / "study.toml").write_text(as_toml(study, folder), encoding="utf-8")
+    tables = {
+        "features": cohort.values.round(1),
+        "samples": cohort.samples.drop(columns="subject"),
+        "annotations": cohort.annotations,
+    }
+    with writing(folder, "demo") as writer:
+        for name, table in tables.items():
+            writer.add(f"simulated_{name}.csv", as_csv(table.reset_index()))
+        writer.add("study.toml", as_toml(study, folder).encode())
     return folder / "study.toml"

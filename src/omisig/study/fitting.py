@@ -20,6 +20,7 @@ def fit_model(
     model.feature_names_in_ = np.array([*features, *recipe.adjust], dtype=object)
     model.n_features_in_ = len(model.feature_names_in_)
     model.classes_ = np.array([" or ".join(study.control), " or ".join(study.case)], dtype=object)
+    model.case_position_, model.design_ = 1, data.design_columns
     model.labels_ = {"group": data.group, "case": study.case, "control": study.control}
     if data.qc_reference is not None:
         model.qc_reference_ = data.qc_reference[features].to_numpy()

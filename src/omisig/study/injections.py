@@ -14,14 +14,30 @@ from omisig.study.design import design_column, injection_positions
 from omisig.study.log import Log
 
 
-def pooled_controls(cohort: Cohort) -> Mask:
+def pooled_controls(cohort: Cohort, batch: str | None) -> Mask:
     """The QC injections; where they are of several materials, those of the commonest."""
     is_control = (cohort.roles == QC).to_numpy()
-    for _, column in cohort.samples[is_control].items():
+    controls = cohort.samples[is_control]
+    batches = sample_column(controls, batch) if batch else None
+    for _, column in controls.items():
         counts = column.value_counts()
-        if 1 < len(counts) < len(column) and column.str.contains("qc|pool", case=False).all():
+        names_controls = (
+            1 < len(counts) < len(column) and column.str.contains("qc|pool", case=False).all()
+        )
+        if names_controls and not _are_vials(column, batches):
             return is_control & cohort.samples.index.isin(column.index[column == counts.idxmax()])
     return is_control
+
+
+def _are_vials(names: pd.Series, batches: pd.Series | None) -> bool:
+    """QC1 to QC5 in every batch are one pool. Kits have up to three levels, and repeat one of them."""
+    stems = names.str.casefold().str.replace(r"[\W_]*\d+$", "", regex=True)
+    if stems.nunique() > 1 or stems.str.contains("level").any():
+        return False
+    once_a_batch = (
+        batches is not None and not pd.concat([names, batches], axis=1).duplicated().any()
+    )
+    return once_a_batch or names.nunique() > 3
 
 
 def assess_injections(
@@ -32,7 +48,8 @@ def assess_injections(
     reference: the controls' log level, if a correction was made. variation: their relative SD.
     blank: its level in the blanks.
     """
-    values, is_control = cohort.values.to_numpy(), pooled_controls(cohort)
+    batch, order = (design_column(settings, cohort.design, role) for role in ("batch", "order"))
+    values, is_control = cohort.values.to_numpy(), pooled_controls(cohort, batch)
     blanks = np.nan_to_num(values[(cohort.roles == BLANK).to_numpy()])
     blank = np.median(blanks, axis=0).clip(0) if len(blanks) else np.zeros(values.shape[1])
     features = pd.DataFrame({"reference": np.nan, "variation": np.nan, "blank": blank})
@@ -48,7 +65,6 @@ def assess_injections(
     if (values[is_control] < 0).mean() > 0.01:
         log.notes.append("The QC injections hold negative values, so they were not used.")
         return cohort.values, features
-    batch, order = (design_column(settings, cohort.design, role) for role in ("batch", "order"))
     order = order if is_control.sum() >= FEWEST_FOR_A_CURVE else None
     labels = (
         sample_column(cohort.samples, batch)
@@ -64,8 +80,9 @@ def assess_injections(
     if not correct or (positions is None and batches.max() == 0 and reference is None):
         return cohort.values, features
     by = " and ".join(repr(name) for name in (batch, order) if name)
+    what = "Levels and drift were" if order else "Levels, but not drift along the run, were"
     log.notes.append(
-        f"Levels were corrected from {is_control.sum()} QC injections{by and ', by ' + by}."
+        f"{what} corrected from {is_control.sum()} QC injections{by and ', by ' + by}."
     )
     if len(skipped := labels[found.uncorrected & (cohort.roles == SAMPLE)].unique()):
         log.warnings.append(f"Batch {listing(skipped)} has too few QC injections to be corrected.")

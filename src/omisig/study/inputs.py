@@ -36,6 +36,7 @@ def read_tables(
     tables: Sequence[Path],
     reading: Reading,
     sample_columns: Iterable[str | None] = (),
+    study_labels: Mapping[str, Sequence[str]] | None = None,
     expected_features: Sequence[str] = (),
 ) -> dict[str, Cohort]:
     """Each table, by the name of its block."""
@@ -63,6 +64,7 @@ def read_tables(
             sample_columns=named,
             feature_columns=reading.feature_column,
             expected_features=expected_features,
+            study_labels=study_labels,
         )
         for number, (name, table) in enumerate(zip(names, tables, strict=True))
     }

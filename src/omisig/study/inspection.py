@@ -1,5 +1,7 @@
 """`omisig inspect`: what was understood of a table."""
 
+import os
+import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -56,4 +58,13 @@ def _command(tables: Sequence[Path], reading: Reading, group: str | None) -> str
         for one in value if isinstance(value, tuple) else [value]:
             words += [f"--{name.replace('_', '-')}", str(one)]
     words += ["--group", group or "COLUMN", "--case", "LABEL", "--control", "LABEL"]
-    return shlex.join([*words, "--out", "results"])
+    return " ".join(map(_quoted, [*words, "--out", "results"]))
+
+
+def _quoted(word: str) -> str:
+    """Double quotes mean the same in cmd, PowerShell and Unix shells, but for a few characters."""
+    if re.fullmatch(r"[\w./:=+-]+", word):
+        return word
+    if not re.search(r'[$`"!%]|\\(\\|$)', word):
+        return f'"{word}"'
+    return "'{}'".format(word.replace("'", "''")) if os.name == "nt" else shlex.quote(word)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from omisig.cohort import Cohort
+from omisig.cohort import QC, Cohort
 from omisig.core.arrays import Floats
 from omisig.core.blocks import Layout
 from omisig.core.matrix import Matrix
@@ -22,6 +22,7 @@ from omisig.evaluation.usefulness import at_prevalence, brier_score
 from omisig.evaluation.verdict import judge
 from omisig.model_file import load_model
 from omisig.preprocessing import ConfounderCorrection
+from omisig.preprocessing.drift import FEWEST_FOR_A_CURVE
 from omisig.readers.columns import positions_named
 from omisig.recipes import SignatureClassifier
 from omisig.recipes.classifier import PredictionWarning
@@ -34,6 +35,9 @@ from omisig.study.log import Log
 from omisig.study.results import figures, without_nan
 from omisig.study.rules import has_label
 
+# A table with a smaller share of sound samples is refused as a whole.
+_LEAST_SOUND = 0.25
+
 
 @dataclass(frozen=True)
 class Prediction:
@@ -45,68 +49,123 @@ def predict(model_path: Path, tables: Sequence[Path], scoring: Scoring) -> Predi
     model = load_model(model_path)
     if not hasattr(model, "feature_names_in_"):
         raise InputError(f"{model_path} was fitted without feature names. Fit it to a DataFrame.")
-    inputs = _read(model, tables, scoring)
-    samples = inputs.cohort.samples
+    case_position = _case_position(model, model_path, scoring)
+    inputs, scoring = _read(model, tables, scoring)
     correction = model.pipeline_.find(ConfounderCorrection)
     levels = correction.design_.levels if correction else {}
-    known = covariate_frame(samples, levels, [name for name in levels if levels[name] is not None])
+    categorical = [name for name in levels if levels[name] is not None]
+    known = covariate_frame(inputs.cohort.samples, levels, categorical)
     frame = pd.concat([inputs.cohort.values, known], axis=1)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", PredictionWarning)
-        scores, distances = model.scores_and_distances(frame)
-    notes = [*inputs.log.notes, *inputs.log.warnings, *(str(one.message) for one in caught)]
+        found = model.assess(frame)
+    is_measured, is_sound = ~np.isnan(found.distances), found.faults == ""
+    if not is_measured.any():
+        raise InputError("No sample has a value for any of the model's features.")
+    if not is_sound.any() or is_sound.mean() < _LEAST_SOUND:
+        commonest = pd.Series(found.faults[~is_sound]).mode()[0]
+        raise InputError(
+            f"{'Hardly any' if is_sound.any() else 'No'} sample can be called: {commonest}. Check "
+            "that these values are complete, and in the training table's units."
+        )
+    scores, assumed = found.scores, model.threshold_
+    probabilities = model.calibration_.probabilities(scores)
+    if model.case_position_ is None and case_position == 0:
+        scores, probabilities, assumed = -scores, 1 - probabilities, 1 - assumed
+    prevalence = scoring.prevalence or assumed
+    probabilities = at_prevalence(probabilities, assumed, prevalence)
+    control, case = model.classes_[[1 - case_position, case_position]].tolist()
+    reasons = np.where(is_sound & found.outlying, "values unlike those in training", found.faults)
+    columns = {
+        "probability": np.where(is_sound, probabilities, np.nan),
+        "prediction": np.where(
+            reasons == "", np.array([control, case], object)[1 * (scores > 0)], None
+        ),
+        "distance": found.distances,
+        "outlying": found.outlying,
+        "reason": reasons,
+    }
+    table = pd.DataFrame(columns, frame.index)
+    doubts = [*inputs.log.warnings, *(str(one.message) for one in caught), *found.warnings]
+    if len(uncalled := table["reason"][reasons != ""]):
+        doubts.append(
+            f"{len(uncalled)} of {len(table)} samples were left uncalled, most often for "
+            f"{uncalled.mode()[0]}: {listing(uncalled.index)}. The column 'reason' has each one's."
+        )
+    notes = [*inputs.log.notes, *doubts]
     if skipped := len(inputs.log.exclusions):
         notes.append(f"{skipped} QC, blank or standard injections were not scored.")
-    scored, prevalence = ~np.isnan(distances), scoring.prevalence or model.threshold_
-    if not scored.any():
-        raise InputError("No sample has a value for any of the model's features.")
-    if not scored.all():
-        notes.append(
-            f"Not scored, for lack of any measured value: {listing(frame.index[~scored])}."
-        )
-    probabilities = at_prevalence(model.probabilities(scores), model.threshold_, prevalence)
-    columns = {
-        "probability": probabilities,
-        "prediction": model.classes_[1 * (scores > 0)],
-        "distance": distances,
-    }
-    table = pd.DataFrame(columns, frame.index)[scored].reindex(frame.index)
-    table["outlying"] = distances > model.distance_limit_
+    # Uncalled samples count too. They lie near the threshold, so leaving them out would flatter.
+    labels = getattr(model, "labels_", {"group": "", "case": [case], "control": [control]})
+    scores = np.where(is_measured, scores, np.nan)
     summary = {
-        "scored": int(scored.sum()),
+        "scored": int(is_sound.sum()),
+        "uncalled": uncalled.to_dict(),
         "prevalence": prevalence,
-        "median_distance": float(np.nanmedian(distances)),
-        "outlying": frame.index[table["outlying"]].tolist(),
+        "median_distance": float(np.nanmedian(found.distances)),
+        "outlying": frame.index[found.outlying].tolist(),
         "validation": _validation(
-            model,
-            inputs.cohort,
-            known,
-            np.where(scored, scores, np.nan),
-            probabilities,
-            scoring,
-            notes,
+            labels, inputs.cohort, known, scores, probabilities, scoring, notes
         ),
+        "warnings": doubts,
         "notes": notes,
     }
     return Prediction(table.reset_index(), summary)
 
 
-def _read(model: SignatureClassifier, tables: Sequence[Path], scoring: Scoring) -> Inputs:
+def _case_position(model: SignatureClassifier, path: Path, scoring: Scoring) -> int:
+    if model.case_position_ is not None:
+        return model.case_position_
+    is_named = has_label(pd.Series(model.classes_).astype(str), scoring.case)
+    if is_named.sum() != 1:
+        raise InputError(
+            f"{path} does not say which of {listing(model.classes_)} is the case. Name it with --case."
+        )
+    return int(is_named.argmax())
+
+
+def _read(
+    model: SignatureClassifier, tables: Sequence[Path], scoring: Scoring
+) -> tuple[Inputs, Scoring]:
+    """Also the settings, with the training study's design columns where the new samples have them."""
     features = [name for name in model.feature_names_in_ if name not in model.covariate_names]
-    group = scoring.group or getattr(model, "labels_", {}).get("group")
-    named = [*model.covariate_names, group, *scoring.design_columns.values()]
+    trained, design = getattr(model, "labels_", {}), getattr(model, "design_", {})
+    group = scoring.group or trained.get("group")
+    labels = [
+        *(scoring.case or trained.get("case", ())),
+        *(scoring.control or trained.get("control", ())),
+    ]
+    named = [*model.covariate_names, group, *scoring.design_columns.values(), *design.values()]
     expected = (
         [name for names in model.layout_.values() for name in names] if model.layout_ else features
     )
-    cohorts = read_tables(tables, scoring, named, expected)
+    cohorts = read_tables(tables, scoring, named, {group: labels} if group else {}, expected)
     if model.layout_:
         cohorts = _by_block(cohorts, model.layout_)
     elif len(cohorts) > 1:
         raise InputError("This model was fitted to one table, so give it one.")
     else:
         cohorts = {name: _spelled_as(one, features) for name, one in cohorts.items()}
+    shared = {
+        role: name
+        for role, name in design.items()
+        if name and all(positions_named(list(one.samples), [name]) for one in cohorts.values())
+    }
+    scoring = scoring.with_defaults(shared)
+    if hasattr(model, "qc_reference_"):
+        for cohort in cohorts.values():
+            _require_order(design.get("order"), cohort, scoring)
     reference = pd.Series(getattr(model, "qc_reference_", np.nan), features)
-    return combine(cohorts, scoring, True, model.layout_, reference)
+    return combine(cohorts, scoring, True, model.layout_, reference), scoring
+
+
+def _require_order(trained: str | None, cohort: Cohort, scoring: Scoring) -> None:
+    has_curve = (cohort.roles == QC).sum() >= FEWEST_FOR_A_CURVE
+    if trained and has_curve and not (scoring.order or cohort.design.order):
+        raise InputError(
+            f"The model was trained after correcting drift along {trained!r}, which these samples "
+            "lack. Name their injection order with --order, or pass --order none."
+        )
 
 
 def _spelled_as(cohort: Cohort, features: list[str]) -> Cohort:
@@ -137,7 +196,7 @@ def _by_block(cohorts: dict[str, Cohort], layout: Layout) -> dict[str, Cohort]:
 
 
 def _validation(
-    model: SignatureClassifier,
+    trained: dict[str, Any],
     cohort: Cohort,
     adjusted: pd.DataFrame,
     scores: Floats,
@@ -147,9 +206,6 @@ def _validation(
 ) -> dict[str, Any] | None:
     """Labels are those named, or else the training study's if the new samples have that column."""
     samples = cohort.samples
-    trained = getattr(
-        model, "labels_", {"group": "", "case": model.classes_[1:], "control": model.classes_[:1]}
-    )
     if not scoring.group and not positions_named(list(samples.columns), [trained["group"]]):
         return None
     groups = sample_column(samples, scoring.group or trained["group"])

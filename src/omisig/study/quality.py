@@ -13,7 +13,6 @@ from omisig.core.regression import Design
 from omisig.errors import listing
 from omisig.preprocessing import FeatureFilter, Standardiser
 from omisig.recipes import SignatureClassifier
-from omisig.recipes.distance import deviations
 from omisig.recipes.pipeline import apply_steps
 from omisig.study.data import StudyData
 
@@ -57,7 +56,7 @@ def _samples(data: StudyData, standardised: Matrix, model: SignatureClassifier) 
     scores, sizes, _ = randomized_svd(filled, min(2, *filled.shape), random_state=0)
     components = np.zeros((len(filled), 2))
     components[:, : len(sizes)] = scores * sizes
-    distance = deviations(standardised) / model.typical_deviation_
+    distance = model.experience_.distances(standardised)
     columns = {
         "group": data.group_names,
         "batch": next(iter(data.batches.values()), ""),
@@ -65,7 +64,7 @@ def _samples(data: StudyData, standardised: Matrix, model: SignatureClassifier) 
         "pc2": components[:, 1],
         "missing": np.isnan(data.matrix.values).mean(axis=1),
         "distance": distance,
-        "outlying": distance > model.distance_limit_,
+        "outlying": distance > model.experience_.distance_limit,
     }
     return pd.DataFrame(columns, data.samples.index).reset_index()
 

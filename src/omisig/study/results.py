@@ -1,12 +1,10 @@
 """What a study found, as plain data."""
 
-import hashlib
 import math
 import platform
 from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -16,7 +14,9 @@ from omisig.core.splits import count_subjects
 from omisig.evaluation.folds import Plan
 from omisig.evaluation.metrics import Performance
 from omisig.evaluation.verdict import Verdict
+from omisig.files.fingerprints import fingerprints
 from omisig.settings import Analysis
+from omisig.spelling import printable
 from omisig.study.confounding import inseparable_from
 from omisig.study.data import StudyData
 from omisig.study.study_file import map_paths
@@ -58,9 +58,8 @@ def shared_summary(
     left_out = data.log.table().query("kind == 'sample'")["reason"].value_counts()
     libraries = ("numpy", "scipy", "scikit-learn", "numba", "pandas")
     versions = {"omisig": __version__, "python": platform.python_version()}
-    inputs = dict.fromkeys(
-        path.resolve() for path in (*data.sources, *settings.input_files) if path.is_file()
-    )
+    inputs = dict.fromkeys(path.resolve() for path in (*data.sources, *settings.input_files))
+    hashes = fingerprints()
     summary = {
         "outcome": "two groups",
         "metric": "auc",
@@ -82,10 +81,14 @@ def shared_summary(
         "notes": data.log.notes,
         # A report is passed on to others, so it names files but not the user's folders.
         "settings": map_paths(
-            settings.model_dump(exclude={"jobs", "scheduler"}), lambda path: path.name
+            settings.model_dump(exclude={"jobs", "scheduler"}), lambda path: printable(path.name)
         ),
         "versions": versions | {name: version(name) for name in libraries},
-        "inputs": [{"file": path.name, "sha256": _sha256(path)} for path in inputs],
+        "inputs": [
+            {"file": printable(path.name), "sha256": hashes[path]}
+            for path in inputs
+            if path in hashes
+        ],
     }
     return without_nan(summary)
 
@@ -96,8 +99,3 @@ def without_nan(value: Any) -> Any:
         return {key: without_nan(item) for key, item in value.items()}
     first = value[0] if isinstance(value, tuple) and value else value
     return None if isinstance(first, float) and math.isnan(first) else value
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

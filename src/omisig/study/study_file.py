@@ -1,16 +1,21 @@
 """The study file: the settings as TOML."""
 
+import os
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
+from urllib.parse import quote, unquote_to_bytes
 
 import tomli_w
 
 from omisig.errors import InputError
 from omisig.settings import Comparison, Options, Study
+from omisig.spelling import printable
 
 FORMAT_VERSION = 1
+# TOML holds only Unicode, so a path that is none is written as in an address.
+_ESCAPED = "escaped:"
 Settings = TypeVar("Settings", bound=Options)
 
 
@@ -50,7 +55,14 @@ def _without_model(options: dict[str, Any]) -> dict[str, Any]:
 
 def _anchored(settings: Options, folder: Path) -> dict[str, Any]:
     given = settings.model_dump(exclude_unset=True)
-    return map_paths(given, lambda path: (folder / path.expanduser()).resolve())
+    return map_paths(given, lambda path: (folder / _unescaped(path).expanduser()).resolve())
+
+
+def _unescaped(path: Path) -> Path:
+    text = path.as_posix()
+    if not text.startswith(_ESCAPED):
+        return path
+    return Path(os.fsdecode(unquote_to_bytes(text.removeprefix(_ESCAPED))))
 
 
 def map_paths(value: Any, change: Callable[[Path], Any]) -> Any:
@@ -62,14 +74,18 @@ def map_paths(value: Any, change: Callable[[Path], Any]) -> Any:
 
 
 def as_toml(settings: Options, folder: Path) -> str:
-    """Paths inside `folder` are written relative to it, so that the folder can move.
+    """Paths are written relative to `folder`, so that it can move together with the inputs.
 
     The scheduler is left out: repeating a colleague's run must not send data to their cluster.
     """
     folder = folder.resolve()
 
     def spelled(path: Path) -> str:
-        return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
+        # On Windows, no relative path leads to another drive.
+        text = Path(
+            os.path.relpath(path, folder) if path.drive == folder.drive else path
+        ).as_posix()
+        return text if printable(text) == text else _ESCAPED + quote(os.fsencode(text))
 
     content = map_paths(settings.model_dump(exclude_none=True, exclude={"scheduler"}), spelled)
     return tomli_w.dumps({"format_version": FORMAT_VERSION, **content})

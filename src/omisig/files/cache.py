@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pooch
 
+from omisig.files.whole import write_whole
+
 
 def cache_folder() -> Path:
     return Path(os.environ.get("OMISIG_CACHE") or pooch.os_cache("omisig"))
@@ -17,9 +19,8 @@ def cached_text(name: str, make: Callable[[], str]) -> str:
     stored = cache_folder() / name
     with suppress(OSError):
         return stored.read_bytes().decode()
-    text, partial = make(), stored.with_name(f"{name}.{os.getpid()}")
+    text = make()
     with suppress(OSError):
         stored.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(text.encode())
-        partial.replace(stored)
+        write_whole(stored, text.encode())
     return text
