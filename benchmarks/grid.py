@@ -3,20 +3,21 @@
 import numpy as np
 from common import print_table, real_cohort, simulated, timed
 
-from omisig.core.inputs import to_matrix
+from omisig.analysis.presets import EXPERIMENTS
+from omisig.estimators.inputs import to_matrix
 from omisig.evaluation.bootstrap import correct_for_choice
 from omisig.evaluation.folds import plan_folds
 from omisig.evaluation.grid import score_grid
-from omisig.evaluation.runner import Runner
+from omisig.execution.runner import Runner
+from omisig.outcomes import TwoGroups
 from omisig.settings import Recipe, Validation
-from omisig.study.presets import EXPERIMENTS
 
 RECIPES = [Recipe(model="efsf", **cell) for cell in EXPERIMENTS["ensemble"].cells]
 
 
 def saving():
     X, y = simulated(2)
-    data, plan, runner = to_matrix(X), plan_folds(y, None, Validation(repeats=1)), Runner(1)
+    data, plan, runner = to_matrix(X), plan_folds(TwoGroups(y), Validation(repeats=1)), Runner(1)
     score_grid(data, plan, RECIPES, runner)
     together = timed(score_grid, data, plan, RECIPES, runner)[0]
     alone = sum(timed(score_grid, data, plan, [recipe], runner)[0] for recipe in RECIPES)
@@ -27,9 +28,9 @@ def shuffled():
     X, y = real_cohort("depression_menopause")
     rng, winners = np.random.default_rng(0), []
     for seed in range(20):
-        plan = plan_folds(rng.permutation(y), None, Validation(repeats=1, seed=seed))
+        plan = plan_folds(TwoGroups(rng.permutation(y)), Validation(repeats=1, seed=seed))
         winners.append(correct_for_choice(plan, score_grid(to_matrix(X), plan, RECIPES, Runner())))
-    best, corrected = np.mean([(one.auc, one.corrected_auc) for one in winners], axis=0)
+    best, corrected = np.mean([(one.own, one.corrected) for one in winners], axis=0)
     print_table([{"Best cell's AUC": best, "Corrected": corrected}])
 
 

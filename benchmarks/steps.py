@@ -30,9 +30,9 @@ from threadpoolctl import threadpool_limits
 import omisig
 from omisig.core.matrix import Matrix
 from omisig.learners.ensemble import undersample
-from omisig.learners.forest import Forests
-from omisig.learners.svm import LinearSVMs
-from omisig.selection import score_features, top_features
+from omisig.learners.forest import grow_forests
+from omisig.learners.svm import fit_svms
+from omisig.selection import Rankable, score_features, top_features
 from omisig.selection.logistic import TOLERANCE, logistic_paths
 from omisig.selection.stability import PATH, complementary_halves
 
@@ -51,7 +51,9 @@ class Problem:
         self.hidden = self.rng.random(self.X.shape) < 0.05
         self.gapped = np.where(self.hidden, np.nan, self.X)
         self.members = undersample(self.y, np.ones(self.n), 30, False, self.rng)
-        self.top = top_features(score_features("t", Matrix(self.X), self.y, self.members, 0), 15)
+        self.top = top_features(
+            score_features("t", Rankable(Matrix(self.X)), self.y, self.members, 0), 15
+        )
 
     def error(self, filled):
         return np.sqrt(np.mean((filled - self.X)[self.hidden] ** 2))
@@ -142,7 +144,7 @@ def _selector(d, name, peer):
             ]
         )
 
-    ours = lambda: score_features(name, Matrix(d.X), d.y, d.members, 0)  # noqa: E731
+    ours = lambda: score_features(name, Rankable(Matrix(d.X)), d.y, d.members, 0)  # noqa: E731
     return (
         agreement,
         ours,
@@ -224,13 +226,13 @@ def forest(d):
 
     peers = {"intelex": partial(scikit, sklearnex.ensemble), "YDF": yggdrasil}
     peers |= {"scikit-learn": partial(scikit, sklearn.ensemble)} if d.n * d.p < 30_000 else {}
-    return _members(d, partial(Forests, seed=0, n_trees=100), peers)
+    return _members(d, partial(grow_forests, seed=0, n_trees=100), peers)
 
 
 def svm(d):
     return _members(
         d,
-        partial(LinearSVMs, cost=1),
+        partial(fit_svms, cost=1),
         {"liblinear": lambda X, y: LinearSVC().fit(X, y).decision_function},
     )
 

@@ -12,11 +12,11 @@ from joblib import Parallel, delayed
 from sklearn.metrics import roc_auc_score
 
 import omisig
-from omisig.biology.enrichment import enrich
-from omisig.biology.identifiers import identify
-from omisig.biology.markers import signature_of
-from omisig.biology.sets import annotated_sets, matched_sets, read_gmt
 from omisig.evaluation.bootstrap import paired_gain
+from omisig.markers.signature import signature_of
+from omisig.pathways.enrichment import enrich
+from omisig.pathways.identifiers import identify
+from omisig.pathways.sets import annotated_sets, matched_sets, read_gmt
 
 # Cases, controls and the markers' shift.
 DESIGNS = (

@@ -8,7 +8,7 @@ import pandas as pd
 from omisig import simulate_cohort
 from omisig.cli.commands import main
 from omisig.core.confounders import Confounders
-from omisig.core.matrix import Matrix
+from omisig.outcomes import TwoGroups
 
 
 def two_groups(seed=0, cases=15, controls=30, features=40, **options):
@@ -53,7 +53,7 @@ def read_results(folder):
     return summary, {path.stem: pd.read_csv(path) for path in paths}
 
 
-def blank(y, subjects=None, strata=None, **covariates):
-    """A matrix that holds only the design."""
-    confounders = Confounders({} if strata is None else {"batch": strata}, covariates)
-    return Matrix(np.empty((len(y), 0)), subjects=subjects, confounders=confounders)
+def groups(y, subjects=None, strata=None, **covariates):
+    return TwoGroups(
+        y, subjects, Confounders({} if strata is None else {"batch": strata}, covariates)
+    )

@@ -5,12 +5,14 @@ import shlex
 import subprocess
 import sys
 import tomllib
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
 from cohorts import omisig
 
 from omisig import simulate_blocks
+from omisig.operations import KINDS
 from omisig.settings import Study
 
 ROOT = Path(__file__).parents[1]
@@ -53,7 +55,10 @@ def test_blocks_command():
 
 
 def test_study_file():
-    assert Study.parse(tomllib.loads(examples("docs/outputs.md", "toml")[0])).group == "diagnosis"
+    assert (
+        Study.parse(tomllib.loads(examples("docs/outputs.md", "toml")[0])).groups.group
+        == "diagnosis"
+    )
 
 
 def test_ci_runs_the_readmes_test_command():
@@ -66,3 +71,11 @@ def test_ci_runs_the_readmes_test_command():
 def test_links_lead_somewhere(page):
     for target in re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8")):
         assert (page.parent / target).exists()
+
+
+def test_the_model_files_page_lists_every_kind_and_field():
+    kinds = (ROOT / "docs/model-file.md").read_text(encoding="utf-8").split("## Kinds")[1]
+    rows = re.findall(r"^\| `(.+?)` \| (.+?) \|", kinds, re.MULTILINE)
+    assert {name: re.findall(r"\w+", listed) for name, listed in rows} == {
+        name: [one.name for one in fields(kind)] for name, kind in KINDS.items()
+    }

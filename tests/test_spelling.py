@@ -4,9 +4,9 @@ import pytest
 from cohorts import two_groups
 
 from omisig import InputError, SignatureClassifier, evaluate, read_cohort, signature_of
-from omisig.biology.sets import read_gmt
+from omisig.dataset.columns import unit_numbers
+from omisig.pathways.sets import read_gmt
 from omisig.spelling import respelled
-from omisig.study.columns import unit_numbers
 
 
 @pytest.mark.parametrize(

@@ -37,10 +37,11 @@ _EXPORTS = {
     ],
     "recipes": ["SignatureClassifier"],
     "evaluation": ["evaluate"],
-    "biology.markers": ["signature_of"],
-    "model_file": ["load_model", "save_model"],
-    "workflows.studies": ["compare", "load_results", "run"],
-    "workflows.scoring": ["predict"],
+    "markers.signature": ["signature_of"],
+    "storage.model_file": ["load_model", "save_model"],
+    "commands.studies": ["compare", "load_results", "run"],
+    "commands.predict": ["predict"],
+    "execution.events": ["Cancelled"],
 }
 _HOMES = {name: home for home, names in _EXPORTS.items() for name in names}
 __all__ = sorted(_HOMES)

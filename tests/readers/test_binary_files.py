@@ -8,7 +8,8 @@ from numpy.testing import assert_array_equal
 from readers.exports import IDS, NAMES, VALUES, write_export
 
 from omisig.errors import InputError
-from omisig.readers import as_covariate, limits, read_cohort
+from omisig.readers import as_covariate, read_cohort
+from omisig.readers.cells import limits
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from readers.exports import KINDS, write_export
 
 from omisig.errors import InputError
 from omisig.readers import as_covariate, read_cohort, read_names
-from omisig.readers.formats import FORMATS
+from omisig.readers.formats.catalogue import FORMATS
 
 SEEDS = [
     b'Title\nsample_id,group,age,"a,b",c\nS1,x,2020-01-05,1.5,<LOD\nS2,y,3/4/21,"2,000.5",4\n* note',

@@ -5,7 +5,8 @@ import pytest
 import xlsxwriter
 
 from omisig.errors import InputError
-from omisig.readers import limits, read_cohort
+from omisig.readers import read_cohort
+from omisig.readers.cells import limits
 
 
 @pytest.mark.parametrize(

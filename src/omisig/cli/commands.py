@@ -12,8 +12,18 @@ from pydantic import ValidationError
 
 from omisig import __version__
 from omisig.cli import display
+from omisig.cli.options import COMPUTING, EVERYDAY, flattened
 from omisig.errors import InputError
-from omisig.settings import Comparison, Database, Options, Reading, Scoring, Study, explain
+from omisig.settings import (
+    Comparison,
+    Database,
+    Inspection,
+    Options,
+    Reading,
+    Scoring,
+    Study,
+    explain,
+)
 
 app = App(
     name="omisig",
@@ -21,9 +31,16 @@ app = App(
     version=__version__,
     default_parameter=Parameter(negative_iterable=(), negative_none=()),
     suppress_keyboard_interrupt=False,
+    group_arguments=EVERYDAY,
+    group_parameters=EVERYDAY,
     result_action="return_value",
 )
-_FLAT = Parameter(name="*")
+# Types that are made at run time, which mypy cannot follow.
+_Study: Any = flattened(Study)
+_Comparison: Any = flattened(Comparison)
+_Scoring: Any = flattened(Scoring)
+_Inspection: Any = flattened(Inspection)
+_Events = Annotated[bool, Parameter(negative=(), show_default=False, group=COMPUTING)]
 
 
 def _given(options: Options | None) -> dict[str, Any]:
@@ -35,7 +52,8 @@ def run(
     *table: Path,
     out: Path,
     config: Path | None = None,
-    study: Annotated[Study | None, _FLAT] = None,
+    events: _Events = False,
+    study: _Study = None,
 ) -> None:
     """Evaluate a model, find the markers, and write the report and the fitted model.
 
@@ -47,12 +65,14 @@ def run(
         The folder for the results.
     config
         A study file. Options on the command line override it.
+    events
+        Print the progress as lines of JSON, for another program to follow.
     """
-    from omisig.workflows import studies
+    from omisig.commands import studies
 
-    with display.progress() as progress:
+    with display.progress(events) as progress:
         results = studies.run(*table, out=out, config=config, progress=progress, **_given(study))
-    display.show_results(results.summary, out)
+    display.show_results(results.results, out)
 
 
 @app.command
@@ -60,7 +80,8 @@ def compare(
     *table: Path,
     out: Path,
     config: Path | None = None,
-    comparison: Annotated[Comparison | None, _FLAT] = None,
+    events: _Events = False,
+    comparison: _Comparison = None,
 ) -> None:
     """Evaluate a grid of the papers' methods on identical folds.
 
@@ -74,13 +95,15 @@ def compare(
         The folder for the results.
     config
         A study file. Options on the command line override it.
+    events
+        Print the progress as lines of JSON, for another program to follow.
     """
-    from omisig.workflows import studies
+    from omisig.commands import studies
 
-    with display.progress() as progress:
+    with display.progress(events) as progress:
         options = _given(comparison)
         results = studies.compare(*table, out=out, config=config, progress=progress, **options)
-    display.show_comparison(results.summary, out)
+    display.show_results(results.results, out)
 
 
 @app.command
@@ -92,16 +115,14 @@ def demo(*, out: Path = Path("omisig-demo")) -> None:
     out
         The folder for the results. The input files go into its subfolder `input`.
     """
-    from omisig.study.demo import write_demo_inputs
+    from omisig.commands.demo import write_demo_inputs
 
     display.say(f"Simulated cohort and its study file: {out / 'input'}")
     run(out=out, config=write_demo_inputs(out / "input"))
 
 
 @app.command
-def predict(
-    model: Path, /, *table: Path, out: Path, scoring: Annotated[Scoring | None, _FLAT] = None
-) -> None:
+def predict(model: Path, /, *table: Path, out: Path, scoring: _Scoring = None) -> None:
     """Score new samples with a saved model.
 
     Parameters
@@ -114,18 +135,18 @@ def predict(
         The CSV, TSV or xlsx file to write. Validation figures go beside it, in a .summary.json.
     """
     from omisig.cli.compiling import compiling
-    from omisig.workflows.scoring import predict
+    from omisig.commands.predict import predict
 
     with compiling():
         prediction = predict(model, *table, out=out, **_given(scoring))
-    display.show_prediction(prediction.summary, out)
+    display.show_prediction(prediction, out)
 
 
 @app.command
 def inspect(
     *table: Path,
     as_json: Annotated[bool, Parameter(name="--json", negative=())] = False,
-    reading: Annotated[Reading | None, _FLAT] = None,
+    reading: _Inspection = None,
 ) -> None:
     """Show what omisig understands of a table.
 
@@ -137,10 +158,10 @@ def inspect(
         Print JSON.
     """
     from omisig.cli.compiling import compiling
-    from omisig.study.inspection import inspect
+    from omisig.commands.inspect import inspect
 
     with compiling():
-        found = inspect(table, reading or Reading())
+        found = inspect(table, Reading.parse(_given(reading)))
     if as_json:
         print(json.dumps(found, indent=2))
     else:
@@ -157,7 +178,7 @@ def report(folder: Path, /) -> None:
     folder
         The --out folder of a run.
     """
-    from omisig.workflows.studies import rebuild_report
+    from omisig.commands.studies import rebuild_report
 
     rebuild_report(folder)
     display.say(f"Report: {folder / 'report.html'}")
@@ -178,7 +199,7 @@ def download(*databases: Database, address: str | None = None) -> None:
     address
         A mirror with the publishers' layout.
     """
-    from omisig.biology import downloads
+    from omisig.pathways import downloads
 
     failures = []
     for name in databases or get_args(Database):

@@ -1,13 +1,19 @@
 """What the commands print. Users' text is never read as markup."""
 
+import json
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from omisig.errors import listing
+from omisig.findings import Finding, sentences
 from omisig.spelling import printable
+
+if TYPE_CHECKING:  # These load the numeric libraries.
+    from omisig.execution.events import Listener, Progress
+    from omisig.results import Prediction, Results
 
 
 def say(text: str) -> None:
@@ -24,92 +30,83 @@ def show_messages(messages: Iterable[str], kind: str = "Note") -> None:
 
 
 @contextmanager
-def progress() -> Iterator[Callable[[str, int], Callable[[int], None]]]:
+def progress(as_json: bool) -> Iterator["Listener"]:
     from rich.console import Console
-    from rich.progress import Progress
+    from rich.progress import Progress as Bars
 
     from omisig.cli.compiling import compiling
 
     console = Console(stderr=True)
+    bars = Bars(console=console, disable=as_json or not console.is_terminal)
 
-    bars = Progress(console=console, disable=not console.is_terminal)
-    with bars, compiling():
-
-        def start(stage: str, total: int) -> Callable[[int], None]:
+    def show(event: "Progress") -> None:
+        if as_json:
+            print(json.dumps(vars(event)), flush=True)
+        elif event.done:
+            bars.update(bars.task_ids[-1], completed=event.done)
+        else:
+            bars.add_task(event.stage, total=event.total)
             if bars.disable:
-                console.print(f"{stage}...", markup=False)
-            task = bars.add_task(stage, total=total)
-            return lambda done: bars.advance(task, done)
+                console.print(f"{event.stage}...", markup=False)
 
-        yield start
+    with bars, compiling():
+        yield show
 
 
-def _show_cohort(summary: dict[str, Any]) -> None:
-    show_messages(summary["notes"])
-    show_messages(summary["warnings"], "Warning")
-    say(f"{summary['cases']} cases, {summary['controls']} controls, {summary['features']} features")
-    for reason, count in summary["samples_left_out"].items():
+def _show_findings(findings: Iterable[Finding]) -> None:
+    show_messages(sentences(findings, "note"))
+    show_messages(sentences(findings, "warning"), "Warning")
+
+
+def show_results(results: "Results", out: Path) -> None:
+    from omisig.report.verdict import conclusion, like_for_like, p_text
+    from omisig.results import ComparisonResults, RunResults
+
+    counts, has_figures = results.counts, results.headline.estimate is not None
+    _show_findings(results.findings)
+    say(f"{counts.cases} cases, {counts.controls} controls, {counts.features} features")
+    for reason, count in results.samples_left_out.items():
         say(f"Left out: {count} ({reason})")
-
-
-def _show_verdict(summary: dict[str, Any], figures: Callable[[], None]) -> None:
-    from omisig.report.verdict import headline, like_for_like
-
-    _show_cohort(summary)
-    say(headline(summary))
-    if summary["estimate"] is not None:
-        figures()
-    if sentence := like_for_like(summary):
-        say(sentence)
-
-
-def _auc(summary: dict[str, Any]) -> str:
-    low, high = summary["auc_interval"]
-    return f"AUC {summary['auc']:.2f} (95% interval {low:.2f} to {high:.2f})"
-
-
-def show_comparison(summary: dict[str, Any], out: Path) -> None:
-    def figures() -> None:
-        say(f"Best of {summary['cells']} cells: {summary['best']['cell']}")
-        uncorrected = summary["uncorrected_auc"]
-        say(f"{_auc(summary)}, corrected for the choice; {uncorrected:.2f} uncorrected")
-
-    _show_verdict(summary, figures)
-    say(f"Report: {out / 'report.html'}")
-
-
-def show_results(summary: dict[str, Any], out: Path) -> None:
-    from omisig.report.verdict import p_text
-
-    def figures() -> None:
-        tested = summary["permutation_p"] is not None
-        say(_auc(summary) + (f", permutation {p_text(summary)}" if tested else ""))
-        say(f"Sensitivity {summary['sensitivity']:.0%}, specificity {summary['specificity']:.0%}")
-        say(f"Stable markers: {summary['stable_markers']}")
-
-    _show_verdict(summary, figures)
-    if dropped := summary["features"] - summary["features_used"]:
+    if isinstance(results, RunResults) and (
+        dropped := counts.features - results.model.features_used
+    ):
         say(f"Features that failed the filters: {dropped} (see tables/exclusions.csv)")
+    say(conclusion(results.headline))
+    if has_figures and isinstance(results, RunResults):
+        calls, p = results.calls, p_text(results.evidence)
+        say(f"AUC {calls.auc_text}" + (f", permutation {p}" if p else ""))
+        say(f"Sensitivity {calls.sensitivity:.0%}, specificity {calls.specificity:.0%}")
+        say(f"Stable markers: {results.markers.stable_markers}")
+    if has_figures and isinstance(results, ComparisonResults):
+        winner = results.winner
+        say(f"Best of {winner.cells} cells: {winner.best['cell']}")
+        say(
+            f"AUC {winner.auc_text}, corrected for the choice; {winner.uncorrected_auc:.2f} uncorrected"
+        )
+    if sentence := like_for_like(results.headline):
+        say(sentence)
     say(f"Report: {out / 'report.html'}")
 
 
-def show_prediction(summary: dict[str, Any], out: Path) -> None:
-    show_messages(note for note in summary["notes"] if note not in summary["warnings"])
-    say(f"Scored {summary['scored']} samples, assuming {summary['prevalence']:.0%} cases: {out}")
-    say(f"Median distance from the training data: {summary['median_distance']:.2f} (1 is typical)")
-    show_messages(summary["warnings"], "Warning")
-    if not (found := summary["validation"]):
+def show_prediction(prediction: "Prediction", out: Path) -> None:
+    _show_findings(prediction.findings)
+    say(f"Scored {prediction.scored} samples, assuming {prediction.prevalence:.0%} cases: {out}")
+    say(f"Median distance from the training data: {prediction.median_distance:.2f} (1 is typical)")
+    if not (found := prediction.validation):
         return
-    alike = listing(found["balanced_for"])
-    if found["auc"] is None:
+    alike = listing(found.balanced_for)
+    if found.auc is None:
         say(f"No validation: too few cases have a control that is alike in {alike}.")
-    else:
-        say(f"Validation on {found['cases']} cases and {found['controls']} controls: {_auc(found)}")
-        if alike:
-            say(f"That is balanced for {alike}. Unbalanced, it is {found['unbalanced_auc']:.2f}.")
-        for name in ("sensitivity", "specificity"):
-            low, high = found[f"{name}_interval"]
-            say(f"{name.capitalize()} {found[name]:.0%} ({low:.0%} to {high:.0%})")
+        return
+    say(f"Validation on {found.cases} cases and {found.controls} controls: AUC {found.auc_text}")
+    if alike:
+        say(f"That is balanced for {alike}. Unbalanced, it is {found.unbalanced_auc:.2f}.")
+    for name, share, interval in (
+        ("Sensitivity", found.sensitivity, found.sensitivity_interval),
+        ("Specificity", found.specificity, found.specificity_interval),
+    ):
+        if interval:
+            say(f"{name} {share:.0%} ({interval[0]:.0%} to {interval[1]:.0%})")
 
 
 def show_inspection(found: dict[str, Any], block: str) -> None:

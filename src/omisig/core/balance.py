@@ -23,8 +23,8 @@ _CERTAIN = 30.0
 
 @dataclass(frozen=True)
 class Balance:
-    log_odds: Floats
-    """Of being a case, from the confounders alone."""
+    leanings: Floats
+    """What the confounders alone say of each sample: with two groups, its log odds of being a case."""
     weights: Floats
     """A subject counts once, and each group keeps its total."""
     pair_weights: Floats

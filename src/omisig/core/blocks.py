@@ -48,23 +48,28 @@ def block_mask(layout: Layout, features: pd.Index) -> Mask:
     return mask[mask.any(axis=1)]
 
 
+def side_by_side(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """For the union of the samples. The columns have the two levels block and feature."""
+    for block, table in tables.items():
+        ids = table.index
+        if not ids.is_unique and not all(ids.equals(one.index) for one in tables.values()):
+            raise InputError(
+                f"Block {block!r} repeats the samples {listing(ids[ids.duplicated()])}."
+            )
+    return pd.concat(tables, axis=1, names=["block", "feature"], sort=False)
+
+
 def join(tables: Mapping[str, pd.DataFrame], layout: Layout) -> pd.DataFrame:
-    """Side by side, for the union of the samples, with the layout's features by their joint names."""
+    """Side by side, with only the layout's features, by their joint names."""
     if unknown := [name for name in tables if name not in layout]:
         raise InputError(f"The model has no block {listing(unknown)}, only {listing(layout)}.")
-    names, parts = joint_names(layout), []
+    names, parts = joint_names(layout), {}
     for block, table in tables.items():
-        if not table.index.is_unique and not all(
-            table.index.equals(one.index) for one in tables.values()
-        ):
-            raise InputError(
-                f"Block {block!r} repeats the samples {listing(table.index[table.index.duplicated()])}."
-            )
         known = names[block].reindex(respelled(table.columns.map(str).tolist(), layout[block]))
-        parts.append(
-            table.loc[:, known.notna().to_numpy()].set_axis(known.dropna().to_numpy(), axis=1)
+        parts[block] = table.loc[:, known.notna().to_numpy()].set_axis(
+            known.dropna().to_numpy(), axis=1
         )
-    return pd.concat(parts, axis=1, sort=False)
+    return side_by_side(parts).droplevel("block", axis=1).rename_axis(columns=None)
 
 
 def check_overlap(tables: Mapping[str, pd.DataFrame]) -> None:

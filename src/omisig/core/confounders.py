@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 from scipy.stats import rankdata
 
 from omisig.core.arrays import Floats, Integers, summarise
+from omisig.core.reuse import OnlyFields, lazy
 
 Columns = Mapping[str, np.ndarray]
 
@@ -18,7 +18,7 @@ _OWN_SLOPE_FROM = 16
 
 
 @dataclass(frozen=True)
-class Confounders:
+class Confounders(OnlyFields):
     """Each column holds floats with NaN for a gap, or text with "" for one."""
 
     groupings: Columns = field(default_factory=dict)
@@ -51,7 +51,7 @@ class Confounders:
         new = {name: column for name, column in further.items() if name not in self.names}
         return replace(self, covariates={**self.covariates, **new})
 
-    @cached_property
+    @lazy
     def strata(self) -> Integers:
         """Numbered from 0: each sample's combination of the groupings."""
         strata = np.zeros(self.n_samples, int)
@@ -60,7 +60,7 @@ class Confounders:
             strata = np.unique(strata * len(codes) + codes, return_inverse=True)[1]
         return strata
 
-    @cached_property
+    @lazy
     def terms(self) -> Floats:
         """Samples by standardised terms: a curve for each number, an indicator for each category."""
         n_numbers = len(self.orders) + sum(map(_is_number, self.covariates.values()))

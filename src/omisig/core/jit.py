@@ -31,3 +31,13 @@ def kernel(function: Callable[..., Any], *, boundscheck: bool = False) -> Callab
 
 # For kernels that follow indices from a model file, which may be damaged or forged.
 guarded_kernel = partial(kernel, boundscheck=True)
+
+
+def inner_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A named part of a hot loop. It allocates nothing, so its arrays need no reference counts."""
+    options: dict[str, Any] = _OPTIONS | {
+        "forceinline": True,
+        "no_cpython_wrapper": True,
+        "_nrt": False,
+    }
+    return njit(**options)(function)

@@ -1,60 +1,12 @@
 """Least squares of every feature on the same covariates, over each one's observed cells."""
 
-from collections.abc import Mapping
-from itertools import accumulate, pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
 
-from omisig.core.arrays import Floats, fill_gaps, summarise
-from omisig.errors import InputError
+from omisig.core.arrays import Floats, fill_gaps
 
 _CELLS_AT_ONCE = 1 << 22
-
-
-class Design:
-    """Covariates as standardised columns, one per number and one per category.
-
-    A missing value or an unseen category stands at the training average.
-    """
-
-    def __init__(self, covariates: Mapping[str, np.ndarray]) -> None:
-        self.levels = {
-            name: None if column.dtype.kind == "f" else sorted(set(column.tolist()) - {""})
-            for name, column in covariates.items()
-        }
-        summary = summarise(self._columns(covariates))
-        self.mean, self.sd = summary.mean, summary.divisor
-
-    def _columns(self, covariates: Mapping[str, np.ndarray]) -> Floats:
-        columns = []
-        for name, levels in self.levels.items():
-            column = covariates[name]
-            if levels is None:
-                if column.dtype.kind != "f":
-                    raise InputError(f"Covariate {name!r} held numbers in training but is text.")
-                columns.append(column[:, None])
-            else:
-                indicators = column.astype(str)[:, None] == np.array(levels, dtype=str)
-                columns.append(np.where(indicators.any(axis=1)[:, None], indicators, np.nan))
-        return np.hstack(columns)
-
-    @property
-    def names(self) -> list[str]:
-        return [
-            term
-            for name, levels in self.levels.items()
-            for term in ([name] if levels is None else [f"[{name} is {one}]" for one in levels])
-        ]
-
-    @property
-    def slices(self) -> list[slice]:
-        """Each covariate's columns."""
-        widths = [1 if levels is None else len(levels) for levels in self.levels.values()]
-        return list(starmap(slice, pairwise(accumulate(widths, initial=0))))
-
-    def __call__(self, covariates: Mapping[str, np.ndarray]) -> Floats:
-        return np.nan_to_num((self._columns(covariates) - self.mean) / self.sd)
 
 
 class LeastSquares(NamedTuple):

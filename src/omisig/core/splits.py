@@ -30,26 +30,19 @@ def subject_weights(is_case: Mask, subjects: Integers | None) -> Floats:
     return 1 / np.bincount(unit)[unit]
 
 
-def case_share(is_case: Mask, subjects: Integers | None) -> float:
-    cases, controls = count_subjects(is_case, subjects)
-    return cases / (cases + controls)
-
-
 def assign_folds(
-    is_case: Mask,
-    subjects: Integers | None,
+    kinds: Integers,
+    codes: Integers,
     n_folds: int,
     rng: np.random.Generator,
     strata: Integers | None = None,
 ) -> Integers:
-    """Each sample's fold.
+    """Each sample's fold, from each subject's kind and each sample's subject.
 
     Shuffled subjects are dealt out like cards: cases, those in both groups, then controls. So every
     fold has both groups as long as each group has `n_folds` subjects. With `strata`, the larger
     group then changes places, so that as many as possible share a fold with their counterparts.
     """
-    codes = subject_codes(subjects, len(is_case))
-    kinds = subject_kinds(is_case, codes)
     stratum = np.zeros(len(kinds), dtype=int)
     if strata is not None:
         stratum[codes] = strata
@@ -81,13 +74,3 @@ def _beside_counterparts(
         room[fold] -= 1
         placed[stratum, fold] += 1
     return folds
-
-
-def inner_folds(
-    is_case: Mask, subjects: Integers | None, rng: np.random.Generator, n_folds: int = 5
-) -> Mask:
-    """Folds by samples: who is held out. Empty when a group has a single subject."""
-    n_folds = min(n_folds, *count_subjects(is_case, subjects))
-    if n_folds < 2:
-        return np.zeros((0, len(is_case)), dtype=bool)
-    return assign_folds(is_case, subjects, n_folds, rng) == np.arange(n_folds)[:, None]

@@ -4,19 +4,20 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, starmap, takewhile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from omisig.core.arrays import Floats, Mask
-from omisig.core.estimator import Step
+from omisig.core.arrays import Floats
 from omisig.core.matrix import Matrix
+from omisig.estimators.base import Learner
 from omisig.evaluation.folds import Fold, Plan
-from omisig.evaluation.runner import Runner
-from omisig.learners import UndersamplingEnsemble
-from omisig.learners.calibration import Calibration
-from omisig.recipes import Pipeline
-from omisig.recipes.pipeline import learn_steps
+from omisig.execution.checkpoints import Arrays
+from omisig.execution.runner import Runner
+from omisig.operations import Scorer
+from omisig.operations.votes import Ballot
+from omisig.outcomes import Outcome
+from omisig.recipes import Pipeline, Stage
 
 
 class Candidate(NamedTuple):
@@ -36,32 +37,38 @@ class OutOfFold:
     """With a last axis of members."""
 
 
-def fit_in_fold(
-    data: Matrix, is_case: Mask, fold: Fold, candidates: Sequence[Candidate]
-) -> Iterator[tuple[Pipeline, Matrix, Matrix]]:
-    """Each candidate fitted on the training rows, with the training and test rows as it sees them.
+class Fitted(NamedTuple):
+    stage: Stage
+    """The fold as the learner saw it."""
+    learner: Learner
+    prepared: Any
+    scorer: Scorer
 
-    The steps that a candidate shares with the one before it are not fitted again.
-    """
-    labels = is_case[fold.train]
+
+def fit_in_fold(
+    data: Matrix, outcome: Outcome, fold: Fold, candidates: Sequence[Candidate]
+) -> Iterator[Fitted]:
+    """Each candidate, fitted on the training rows. What it shares with the one before is reused."""
     waiting = deque(candidate.build(fold.seed) for candidate in candidates)
     branches = deque([0, *starmap(_shared_steps, pairwise(waiting))])
-    stages = {0: (data.take(fold.train), data.take(fold.test))}
-    fitted: list[Step] = []
+    stages = {0: Stage(data.take(fold.train), outcome.take(fold.train), data.take(fold.test))}
+    prepared = None
     while waiting:
         pipeline, depth = waiting.popleft(), branches.popleft()
-        train, test = stages[depth]
-        del fitted[depth:]
+        stage, learner = stages[depth], pipeline.learner
         for step in pipeline.steps[depth:]:
             # Wide tables take much memory, so keep only the stages that a later candidate starts from.
-            stages = {at: stage for at, stage in stages.items() if at in branches}
-            train, test = learn_steps([step], train, labels), step.apply(test)
-            fitted.append(step)
-            stages[len(fitted)] = (train, test)
-        pipeline.learner.learn(train, labels)
-        yield Pipeline(list(fitted), pipeline.learner), train, test
-        if waiting and type(waiting[0].learner) is not type(pipeline.learner):
-            train.forget()
+            stages = {at: kept for at, kept in stages.items() if at in branches}
+            stage = stage.after(step)
+            stages[len(stage.operations)] = stage
+        if prepared is None:
+            prepared = learner.prepare(stage.train)
+        yield Fitted(stage, learner, prepared, learner.learn(prepared, stage.outcome))
+        if waiting:
+            has_same_steps = branches[0] == len(pipeline.steps) == len(waiting[0].steps)
+            prepared = (
+                prepared if has_same_steps and type(waiting[0].learner) is type(learner) else None
+            )
 
 
 def _shared_steps(one: Pipeline, other: Pipeline) -> int:
@@ -74,22 +81,23 @@ def _shared_steps(one: Pipeline, other: Pipeline) -> int:
 
 
 def _score_fold(
-    data: Matrix, is_case: Mask, fold: Fold, candidates: Sequence[Candidate]
-) -> list[dict[str, Floats]]:
-    results, labels = [], is_case[fold.train]
-    fits = fit_in_fold(data, is_case, fold, candidates)
-    for candidate in candidates:
-        pipeline, train, test = next(fits)
-        learner = pipeline.learner
-        result = {"scores": learner.scores(test)}
-        if candidate.detailed:
-            calibration = Calibration(learner.held_out_scores(train, labels), train, labels)
-            result["probabilities"] = calibration.probabilities(result["scores"])
-            if isinstance(learner, UndersamplingEnsemble):
-                result["member_margins"] = learner.member_margins(test)
-        results.append(result)
-        del pipeline, learner, train, test  # Before the next one is fitted.
-    return results
+    data: Matrix, outcome: Outcome, fold: Fold, candidates: Sequence[Candidate]
+) -> Arrays:
+    fits = fit_in_fold(data, outcome, fold, candidates)
+    # Each fit is let go before the next is made.
+    return [_answers(next(fits), candidate.detailed) for candidate in candidates]
+
+
+def _answers(fitted: Fitted, detailed: bool) -> dict[str, Floats]:
+    stage, learner, prepared, scorer = fitted
+    assert stage.test
+    answers = {"scores": scorer(stage.test.values)}
+    if detailed:
+        calibration = stage.outcome.calibrate(learner.held_out_scores(prepared, stage.outcome))
+        answers["probabilities"] = calibration(answers["scores"])
+        if isinstance(scorer, Ballot):
+            answers["member_margins"] = scorer.margins(stage.test.values)
+    return answers
 
 
 def cross_validate(
@@ -100,9 +108,9 @@ def cross_validate(
     stage: str = "Cross-validation",
 ) -> list[OutOfFold]:
     folds = plan.folds
-    tasks = [(data, plan.is_case, fold, candidates) for fold in folds]
+    tasks = [(data, plan.outcome, fold, candidates) for fold in folds]
     by_fold = runner.map(_score_fold, tasks, stage)
-    outcomes = []
+    found = []
     for parts in zip(*by_fold, strict=True):
         arrays = {
             name: np.empty(plan.assignment.shape + array.shape[1:])
@@ -111,5 +119,5 @@ def cross_validate(
         for fold, part in zip(folds, parts, strict=True):
             for name, array in part.items():
                 arrays[name][fold.repeat, fold.test] = array
-        outcomes.append(OutOfFold(**arrays))
-    return outcomes
+        found.append(OutOfFold(**arrays))
+    return found

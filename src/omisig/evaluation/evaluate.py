@@ -7,18 +7,19 @@ from typing import Any
 import numpy as np
 
 from omisig.core.arrays import Floats
-from omisig.core.inputs import case_mask, read_training, with_design
 from omisig.core.matrix import Matrix
+from omisig.estimators.inputs import case_mask, read_training, two_groups_of
+from omisig.evaluation.calls import Performance, performance
 from omisig.evaluation.cross_validation import Candidate, OutOfFold, cross_validate
 from omisig.evaluation.folds import Plan, plan_folds
-from omisig.evaluation.metrics import Performance, mean_auc, performance, repeat_aucs
+from omisig.evaluation.metrics import measure
 from omisig.evaluation.permutation import PermutationTest, permutation_test
-from omisig.evaluation.runner import Runner
 from omisig.evaluation.usefulness import brier_score
 from omisig.evaluation.verdict import Verdict, judge
-from omisig.recipes import build
+from omisig.execution.runner import Runner
+from omisig.outcomes import TwoGroups
+from omisig.recipes import build, check_feasible
 from omisig.recipes.classifier import parse_recipe
-from omisig.recipes.pipeline import check_feasible
 from omisig.settings import Model, Permutations, Validation, checked, default_effort
 
 
@@ -40,7 +41,7 @@ class Evaluation(Performance):
     """Out-of-fold probabilities, repeats by samples."""
     scores: Floats = field(repr=False)
     """Out-of-fold scores, repeats by samples."""
-    plan: Plan = field(repr=False)
+    plan: Plan[TwoGroups] = field(repr=False)
     permutation: PermutationTest | None = field(repr=False)
 
     @property
@@ -51,33 +52,31 @@ class Evaluation(Performance):
 
 def assess(
     data: Matrix,
-    plan: Plan,
+    plan: Plan[TwoGroups],
     candidate: Candidate,
-    outcome: OutOfFold,
+    held_out: OutOfFold,
     n_permutations: int,
     runner: Runner,
 ) -> Evaluation:
     """The figures for a detailed candidate that has been cross-validated."""
-    assert outcome.probabilities is not None
+    assert held_out.probabilities is not None
     test = None
     if n_permutations and plan.comparable:
-        observed = float(repeat_aucs(plan, outcome.scores)[0])
-        test = permutation_test(data, plan, candidate, observed, n_permutations, runner)
-        data.forget()  # The prepared folds are dozens of copies of the table.
-    case_share = float(np.average(plan.is_case, weights=plan.weights))
-    members = outcome.member_margins
-    figures = performance(plan, outcome.scores)
+        test = permutation_test(data, plan, candidate, held_out.scores, n_permutations, runner)
+    case_share = float(np.average(plan.outcome.is_case, weights=plan.weights))
+    members = held_out.member_margins
+    figures = performance(plan, held_out.scores)
     return Evaluation(
         **vars(figures),
-        verdict=judge(figures.auc_interval, test.p if test else None),
+        verdict=judge(TwoGroups, figures.auc_interval, test.p if test else None),
         balanced_for=plan.confounders.names,
-        unbalanced_auc=mean_auc(plan.unbalanced, outcome.scores),
+        unbalanced_auc=measure(plan.unbalanced, held_out.scores),
         permutation_p=test.p if test else None,
         majority_accuracy=max(case_share, 1 - case_share),
         single_undersample=None if members is None else performance(plan, members),
-        brier_score=brier_score(plan.is_case, outcome.probabilities, plan.weights),
-        repeat_probabilities=outcome.probabilities,
-        scores=outcome.scores,
+        brier_score=brier_score(plan.outcome.is_case, held_out.probabilities, plan.weights),
+        repeat_probabilities=held_out.probabilities,
+        scores=held_out.scores,
         plan=plan,
         permutation=test,
     )
@@ -120,8 +119,7 @@ def evaluate(
     recipe = parse_recipe({"model": model, **options})
     X, data, _ = read_training(X, y, recipe.adjust)
     check_feasible(recipe, data.values.shape[1])
-    is_case = case_mask(y, len(data.values), case)
-    data = with_design(X, data, subjects, strata, order)
+    groups = two_groups_of(X, data, case_mask(y, len(data.values), case), subjects, strata, order)
     effort = default_effort(*data.values.shape)
     permutations = checked(
         Permutations,
@@ -129,8 +127,8 @@ def evaluate(
         "permutations",
     )
     validation = validation.with_defaults(effort)
-    plan = plan_folds(data, is_case, validation)
+    plan = plan_folds(groups, validation)
     candidate = Candidate(partial(build, recipe), detailed=True)
     with Runner(validation.jobs, scheduler=validation.scheduler) as runner:
-        (outcome,) = cross_validate(data, plan, [candidate], runner)
-        return assess(data, plan, candidate, outcome, permutations, runner)
+        (held_out,) = cross_validate(data, plan, [candidate], runner)
+        return assess(data, plan, candidate, held_out, permutations, runner)

@@ -1,25 +1,19 @@
-"""Who is held out when."""
+"""Who is held out when, and who is compared with whom."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from typing import Generic, TypeVar
 
 import numpy as np
 
-from omisig.core.arrays import Floats, Integers, Mask
-from omisig.core.auc import roc_auc
-from omisig.core.balance import Balance, balance
+from omisig.core.arrays import Floats, Integers
 from omisig.core.confounders import Confounders
-from omisig.core.matrix import Matrix
-from omisig.core.splits import assign_folds, count_subjects
-from omisig.errors import InputError
-from omisig.evaluation.intervals import Sizes, effective_sizes
+from omisig.core.reuse import OnlyFields, lazy
+from omisig.outcomes import Outcome, Sizes
 from omisig.settings import Validation
 
-FEWEST_SUBJECTS = 3
-# In subjects a group; and as the AUC that the confounders still reach once they are balanced.
-_LEAST_OVERLAP, _MOST_LEFT_TO_CONFOUNDERS = 5, 0.65
 # Separate streams of one seed.
 _DEALING, _FITTING, PERMUTING, RESAMPLING = range(4)
+Kind = TypeVar("Kind", bound=Outcome)
 
 
 @dataclass(frozen=True)
@@ -30,57 +24,44 @@ class Fold:
     seed: int
 
 
-@dataclass(frozen=True)
-class Plan:
-    is_case: Mask
-    subjects: Integers | None
-    confounders: Confounders
+@dataclass(frozen=True, eq=False)
+class Plan(OnlyFields, Generic[Kind]):
+    outcome: Kind
     assignment: Integers
     """Repeats by samples: the fold that holds each sample out."""
     seed: int
-    people: Integers | None = None
 
     @property
     def n_folds(self) -> int:
         return int(self.assignment.max()) + 1
 
-    @cached_property
-    def balance(self) -> Balance:
-        return balance(self.confounders, self.is_case, self.subjects)
+    @property
+    def confounders(self) -> Confounders:
+        return self.outcome.confounders
 
     @property
     def weights(self) -> Floats:
-        return self.balance.weights
+        return self.outcome.balance.weights
 
     @property
     def cells(self) -> Integers:
-        """Repeats by samples. A case is compared with the controls of its fold and stratum."""
+        """Repeats by samples. A sample is compared with those of its fold and stratum."""
         return self.assignment + self.n_folds * (self.confounders.strata if self.confounders else 0)
 
+    def balanced_for(self, confounders: Confounders) -> "Plan[Kind]":
+        return replace(self, outcome=self.outcome.balanced_for(confounders))
+
     @property
-    def unbalanced(self) -> "Plan":
-        """The same folds, with every case compared with every control."""
-        return replace(self, confounders=Confounders())
+    def unbalanced(self) -> "Plan[Kind]":
+        return self.balanced_for(Confounders())
 
-    @cached_property
+    @lazy
     def sizes(self) -> Sizes:
-        """What the AUC's interval rests on."""
-        if not self.confounders:
-            return Sizes.of_groups(*count_subjects(self.is_case, self.subjects))
-        return effective_sizes(self.is_case, self.subjects, self.balance.pair_weights, self.cells)
+        return self.outcome.sizes(self.cells)
 
-    @cached_property
+    @lazy
     def comparable(self) -> bool:
-        """Whether enough cases have controls like them for any figure to mean something."""
-        if not self.confounders:
-            return True
-        needed = min(_LEAST_OVERLAP, self.unbalanced.balance.overlap / 2)
-        if self.balance.overlap < needed or not self.sizes.pairs:
-            return False
-        # Where the groups only touch, weights cannot make them alike.
-        strata, pair_weights = self.confounders.strata, self.balance.pair_weights
-        left = roc_auc(self.is_case, self.balance.log_odds.round(9), pair_weights, strata)
-        return left <= _MOST_LEFT_TO_CONFOUNDERS
+        return self.outcome.is_comparable(self.sizes)
 
     @property
     def folds(self) -> list[Fold]:
@@ -95,13 +76,15 @@ class Plan:
             for number in np.unique(assignment).tolist()
         ]
 
-    def among(self, rows: Integers) -> "Plan":
+    def among(self, rows: Integers) -> "Plan[Kind]":
         """The same folds, for some of the samples."""
-        subjects, people = (
-            None if one is None else one[rows] for one in (self.subjects, self.people)
-        )
-        confounders, assignment = self.confounders.take(rows), self.assignment[:, rows]
-        return Plan(self.is_case[rows], subjects, confounders, assignment, self.seed, people)
+        return Plan(self.outcome.take(rows), self.assignment[:, rows], self.seed)
+
+    def permuted(self, number: int, leanings: Floats | None = None) -> "Plan[Kind]":
+        """The first repeat, with outcomes swapped within its folds and strata."""
+        leanings = np.zeros(len(self.outcome)) if leanings is None else leanings
+        outcome = self.outcome.permuted(self.stream(PERMUTING, number), self.cells[0], leanings)
+        return Plan(outcome, self.assignment[:1], self.seed)
 
     def stream(self, *key: int) -> np.random.Generator:
         return _stream(self.seed, *key)
@@ -111,25 +94,14 @@ def _stream(seed: int, *key: int) -> np.random.Generator:
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=key))
 
 
-def plan_one_test(data: Matrix, is_case: Mask, seed: int = 0) -> Plan:
+def plan_one_test(outcome: Kind, seed: int = 0) -> Plan[Kind]:
     """All samples as one fold, as when a finished model meets them."""
-    together = np.zeros((1, len(is_case)), int)
-    return Plan(is_case, data.subjects, data.confounders, together, seed, data.people)
+    return Plan(outcome, np.zeros((1, len(outcome)), int), seed)
 
 
-def plan_folds(data: Matrix, is_case: Mask, validation: Validation) -> Plan:
-    subjects, strata = data.subjects, data.confounders.strata if data.confounders else None
-    n_cases, n_controls = count_subjects(is_case, subjects)
-    if min(n_cases, n_controls) < FEWEST_SUBJECTS:
-        raise InputError(
-            f"Cross-validation needs at least {FEWEST_SUBJECTS} subjects in each group, and there "
-            f"are {n_cases} cases and {n_controls} controls."
-        )
-    n_folds = min(validation.folds, n_cases, n_controls)
-    assignment = [
-        assign_folds(is_case, subjects, n_folds, _stream(validation.seed, _DEALING, repeat), strata)
-        for repeat in range(validation.repeats or 1)
-    ]
-    return Plan(
-        is_case, subjects, data.confounders, np.array(assignment), validation.seed, data.people
-    )
+def plan_folds(outcome: Kind, validation: Validation) -> Plan[Kind]:
+    outcome.check_size()
+    n_folds = min(validation.folds, outcome.most_folds)
+    streams = (_stream(validation.seed, _DEALING, one) for one in range(validation.repeats or 1))
+    assignment = np.array([outcome.assign_folds(n_folds, rng) for rng in streams])
+    return Plan(outcome, assignment, validation.seed)

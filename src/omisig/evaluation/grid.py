@@ -1,6 +1,7 @@
 """Many recipes on identical folds."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
 
@@ -8,23 +9,24 @@ import numpy as np
 
 from omisig.core.arrays import Floats
 from omisig.core.matrix import Matrix
-from omisig.evaluation.checkpoints import Arrays
 from omisig.evaluation.cross_validation import Candidate, cross_validate
 from omisig.evaluation.folds import Plan
-from omisig.evaluation.runner import Runner
-from omisig.recipes import Pipeline, build
-from omisig.recipes.pipeline import learn_steps
+from omisig.execution.checkpoints import Arrays
+from omisig.execution.runner import Runner
+from omisig.recipes import Pipeline, Stage, build
 from omisig.settings import Recipe
 
 _STEP_OPTIONS = ("imputer", "modules", "linkage", "n_modules", "alpha")
 AXES = (*_STEP_OPTIONS, "replace", "keep", "selector", "member", "vote")
 # Sorting by these puts cells with shared work side by side.
 _FITTING_ORDER = (*_STEP_OPTIONS, "replace", "selector", "keep", "member", "vote")
+# On balanced samples Fisher ranks as t does, and next to it can reuse its members.
+_SORTS_AS = {"fisher": "t"}
 
 
-def _order(recipe: Recipe, options: Sequence[str]) -> list[str]:
-    # On balanced samples t ranks as Fisher does, and next to it can reuse its members.
-    return [str(getattr(recipe, name)).replace("fisher", "t ") for name in options]
+def _order(recipe: Recipe, options: Sequence[str]) -> list[tuple[str, str]]:
+    values = [getattr(recipe, name) for name in options]
+    return [(_SORTS_AS.get(value, str(value)), str(value)) for value in values]
 
 
 def _distinct(data: Matrix, recipes: Sequence[Recipe]) -> tuple[list[Recipe], list[int]]:
@@ -56,9 +58,12 @@ def score_grid_optimistically(
 
 
 def _score_after_fitting_to_all(data: Matrix, plan: Plan, recipes: list[Recipe]) -> Arrays:
-    prepared = learn_steps(build(recipes[0], plan.seed).steps, data, plan.is_case)
+    stage = Stage(data, plan.outcome).after(*build(recipes[0], plan.seed).steps)
     candidates = [Candidate(partial(_learner_alone, recipe)) for recipe in recipes]
-    return [{"scores": one.scores} for one in cross_validate(prepared, plan, candidates, Runner(1))]
+    plan = replace(plan, outcome=stage.outcome)
+    return [
+        {"scores": one.scores} for one in cross_validate(stage.train, plan, candidates, Runner(1))
+    ]
 
 
 def _learner_alone(recipe: Recipe, seed: int) -> Pipeline:

@@ -6,7 +6,7 @@ from scipy.special import expit, logit
 
 from omisig.core.arrays import Floats, Mask
 from omisig.core.balance import effective_size
-from omisig.evaluation.intervals import proportion_interval
+from omisig.outcomes.auc_intervals import proportion_interval
 
 _CALIBRATION_BINS, _SUBJECTS_PER_BIN = 10, 20
 _THRESHOLDS = np.arange(1, 81) / 100

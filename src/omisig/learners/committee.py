@@ -6,12 +6,14 @@ blend's weights do that job, from each learner's held-out scores.
 
 import numpy as np
 
-from omisig.core.arrays import Floats, Integers, Mask, fill_gaps, summarise
+from omisig.core.arrays import Floats, Integers, Mask, summarise
 from omisig.core.matrix import Matrix
-from omisig.core.splits import inner_folds
-from omisig.learners.ensemble import UndersamplingEnsemble
+from omisig.learners.ensemble import UndersamplingEnsemble, Workspace
 from omisig.learners.kernel_ridge import gaussian_kernel, solve_kernel_ridge
-from omisig.learners.scorers import KernelScore, LinearScore, balanced_weights
+from omisig.operations import Scorer
+from omisig.operations.blend import Committee, Viewed, Views, make_views
+from omisig.operations.scorers import KernelScore, LinearScore
+from omisig.outcomes import TwoGroups
 from omisig.selection.logistic import TOLERANCE, logistic_paths
 
 LEARNERS = ("all features", "strong features", "changed spread", "few features", "ensemble")
@@ -24,121 +26,91 @@ _MANY_SAMPLES = 400
 _GINI_UP_TO = 5000
 
 
-class Views:
-    """Four complete, standardised versions of a table. Nothing here sees a label.
+def learn_views(data: Matrix) -> tuple[Views, Viewed]:
+    summary = data.summary
+    mean, sd = summary.mean, summary.divisor
+    log_sd = sd * (1 if data.spread is None else data.spread)
+    lowest = np.where(summary.observed > 0, (summary.minimum - mean) / sd, 0)
+    below = np.maximum(lowest - np.minimum(1 / log_sd, 1), -_WINSORISE_AT)
+    pareto, levels = (
+        np.sqrt(log_sd / np.median(log_sd)).clip(0.3, 3),
+        len(sd) >= _FEWEST_FOR_A_LEVEL,
+    )
+    centres, spreads = np.empty((2, len(Viewed._fields), len(sd)))
 
-    typical: gaps at the mean. low: gaps below the minimum, as if not detected. squared: typical's
-    squares. levelled: low, less each sample's median, which takes out dilution and loading.
+    def scaled(number: int, view: Floats) -> Floats:
+        own = summarise(view)
+        centres[number], spreads[number] = own.mean, np.where(own.sd > 1e-8, own.sd, 1.0)
+        view -= centres[number]
+        view /= spreads[number]
+        return view
+
+    clipped = ((data.values - mean) / sd).clip(-_WINSORISE_AT, _WINSORISE_AT)
+    viewed = make_views(clipped, below, pareto, levels, scaled)
+    return Views(mean, sd, _WINSORISE_AT, below, pareto, levels, centres, spreads), viewed
+
+
+class PreparedBlock:
+    """What a committee needs of a block whatever the labels."""
+
+    def __init__(self, data: Matrix, columns: Integers | None) -> None:
+        self.columns, (self.views, self.viewed) = columns, learn_views(data)
+        self.kernel = gaussian_kernel(self.viewed.typical, np.ones(data.values.shape[1]))
+        self.workspace = Workspace(Matrix(self.viewed.levelled))
+
+
+def fit_committee(block: PreparedBlock, groups: TwoGroups, seed: int) -> tuple[Committee, Floats]:
+    """Also the held-out scores, as training samples by LEARNERS."""
+    n_folds = 5 if len(groups) <= _MANY_SAMPLES else 3
+    folds = groups.inner_folds(np.random.default_rng(seed), n_folds)
+    # The last fit holds no one out, and is the one that is kept.
+    training = ~np.vstack([folds, np.zeros(len(groups), bool)])
+    weights, viewed = groups.evenly(training * groups.training_weights), block.viewed
+    problems = [_kernel_problem(groups, row) for row in weights]
+    fits: list[tuple[Scorer, Floats]] = [
+        _dense(*block.kernel, problems),
+        _emphasised(viewed.low, groups.is_case, weights, problems, power=1),
+        _emphasised(viewed.squared, groups.is_case, weights, problems, power=2),
+        _sparse(viewed.typical, groups.is_case, weights),
+    ]
+    ensemble = UndersamplingEnsemble(
+        selector="gini" if viewed.typical.shape[1] <= _GINI_UP_TO else "fisher",
+        vote="weighted",
+        keep=30,
+        n_trees=25,
+        random_state=seed,
+    )
+    ballot = ensemble.learn(block.workspace, groups)
+    held_out = [(scores[:-1] * folds).sum(axis=0) for _, scores in fits]
+    held_out.append(ensemble.held_out_scores(block.workspace, groups))
+    scorers = [scorer for scorer, _ in fits]
+    inputs = ("typical", "low", "squared", "typical", "levelled")
+    return Committee(block.columns, block.views, (*scorers, ballot), inputs), np.column_stack(
+        held_out
+    )
+
+
+# Targets and their weights.
+Problem = tuple[Floats, Floats]
+
+
+def _kernel_problem(groups: TwoGroups, weights: Floats) -> Problem:
+    """Targets of ±1 and even weights, or else targets that carry what is uneven in the weights.
+
+    A kernel fit passes close to every sample, however light, so it would still learn a confounder.
     """
-
-    def __init__(self, data: Matrix) -> None:
-        summary = data.summary
-        self.mean, self.sd = summary.mean, summary.divisor
-        log_sd = self.sd * (1 if data.spread is None else data.spread)
-        lowest = np.where(summary.observed > 0, (summary.minimum - self.mean) / self.sd, 0)
-        self.below = np.maximum(lowest - np.minimum(1 / log_sd, 1), -_WINSORISE_AT)
-        self.pareto = np.sqrt(log_sd / np.median(log_sd)).clip(0.3, 3)
-        self.scaling: dict[str, list[Floats]] = {}
-
-    def __call__(self, data: Matrix) -> dict[str, Matrix]:
-        """The first call, on the training samples, fixes each view's scaling."""
-        clipped = ((data.values - self.mean) / self.sd).clip(-_WINSORISE_AT, _WINSORISE_AT)
-        typical = self._scaled("typical", fill_gaps(clipped))
-        low = self._scaled("low", fill_gaps(clipped, self.below))
-        del clipped
-        levelled = low * self.pareto
-        if levelled.shape[1] >= _FEWEST_FOR_A_LEVEL:
-            levelled -= np.median(levelled, axis=1, keepdims=True)
-        views = {
-            "typical": typical,
-            "low": low,
-            "squared": self._scaled("squared", typical**2),
-            "levelled": self._scaled("levelled", levelled),
-        }
-        return {name: data.with_features(values) for name, values in views.items()}
-
-    def _scaled(self, name: str, values: Floats) -> Floats:
-        if name not in self.scaling:
-            summary = summarise(values)
-            self.scaling[name] = [summary.mean, np.where(summary.sd > 1e-8, summary.sd, 1.0)]
-        mean, sd = self.scaling[name]
-        values -= mean
-        values /= sd
-        return values
-
-
-class Committee:
-    def __init__(self, data: Matrix, is_case: Mask, seed: int) -> None:
-        self.views, views = data.remember("views", lambda: _learn_views(data))
-        n_folds = 5 if len(is_case) <= _MANY_SAMPLES else 3
-        folds = inner_folds(is_case, data.subjects, np.random.default_rng(seed), n_folds)
-        # The last fit holds no one out, and is the one that is kept.
-        training = ~np.vstack([folds, np.zeros(len(is_case), bool)])
-        weights = balanced_weights(is_case, training * data.training_weights(is_case))
-        typical, levelled = views["typical"], views["levelled"]
-        self.dense, dense = _dense(typical, is_case, weights)
-        self.strong, strong = _emphasised(views["low"].values, is_case, weights, power=1)
-        self.spread, spread = _emphasised(views["squared"].values, is_case, weights, power=2)
-        self.sparse, sparse = _sparse(typical.values, is_case, weights)
-        self.ensemble = UndersamplingEnsemble(
-            selector="gini" if data.values.shape[1] <= _GINI_UP_TO else "fisher",
-            vote="weighted",
-            keep=30,
-            n_trees=25,
-            random_state=seed,
-        )
-        self.ensemble.learn(levelled, is_case)
-        self._held_out = np.column_stack(
-            [
-                *((by_fit[:-1] * folds).sum(axis=0) for by_fit in (dense, strong, spread, sparse)),
-                self.ensemble.held_out_scores(levelled, is_case),
-            ]
-        )
-
-    def held_out_scores(self) -> Floats:
-        """Training samples by LEARNERS."""
-        return self._held_out
-
-    def scores(self, data: Matrix) -> Floats:
-        """Samples by LEARNERS."""
-        views = data.remember("applied views", lambda: self.views(data), key=self.views)
-        typical = views["typical"].values
-        dense = self.dense
-        likeness = data.remember("likeness", lambda: dense.kernel(typical), key=self.views)
-        return np.column_stack(
-            [
-                likeness @ dense.coefficients + dense.intercept,
-                self.strong(views["low"].values),
-                self.spread(views["squared"].values),
-                self.sparse(typical),
-                self.ensemble.scores(views["levelled"]),
-            ]
-        )
-
-
-def _learn_views(data: Matrix) -> tuple[Views, dict[str, Matrix]]:
-    views = Views(data)
-    return views, views(data)
+    even = groups.evenly(1.0 * (weights > 0))
+    return groups.target * weights / np.maximum(even, 1e-300), even
 
 
 # Each learner below is fitted once per row of `weights`. It returns the last fit, and every fit's
 # scores for all samples.
 
 
-def _kernel_problem(is_case: Mask, weights: Floats) -> tuple[Floats, Floats]:
-    """Targets of ±1 and even weights, or else targets that carry what is uneven in the weights.
-
-    A kernel fit passes close to every sample, however light, so it would still learn a confounder.
-    """
-    even = balanced_weights(is_case, 1.0 * (weights > 0))
-    return (2.0 * is_case - 1) * weights / np.maximum(even, 1e-300), even
-
-
-def _dense(data: Matrix, is_case: Mask, weights: Floats) -> tuple[KernelScore, Floats]:
-    gram, support, stretch = data.remember(
-        "kernel", lambda: gaussian_kernel(data.values, np.ones(data.values.shape[1]))
-    )
-    fits = [solve_kernel_ridge(gram, support, *_kernel_problem(is_case, row)) for row in weights]
+def _dense(
+    gram: Floats, support: Floats, stretch: Floats, problems: list[Problem]
+) -> tuple[KernelScore, Floats]:
+    fits = [solve_kernel_ridge(gram, support, *problem) for problem in problems]
     coefficients, intercepts = map(np.array, zip(*fits, strict=True))
     scores = coefficients @ gram.T + intercepts[:, None]
     return KernelScore(None, stretch, support, *fits[-1]), scores
@@ -155,12 +127,14 @@ def _associations(values: Floats, is_case: Mask, weights: Floats) -> tuple[Float
 
 
 def _emphasised(
-    values: Floats, is_case: Mask, weights: Floats, power: int
+    values: Floats, is_case: Mask, weights: Floats, problems: list[Problem], power: int
 ) -> tuple[KernelScore, Floats]:
     scores = []
-    for row, strength, kept in zip(weights, *_associations(values, is_case, weights), strict=True):
+    for problem, strength, kept in zip(
+        problems, *_associations(values, is_case, weights), strict=True
+    ):
         gram, support, stretch = gaussian_kernel(_columns(values, kept), strength[kept] ** power)
-        coefficients, intercept = solve_kernel_ridge(gram, support, *_kernel_problem(is_case, row))
+        coefficients, intercept = solve_kernel_ridge(gram, support, *problem)
         scores.append(gram @ coefficients + intercept)
     return KernelScore(kept, stretch, support, coefficients, intercept), np.array(scores)
 

@@ -2,12 +2,16 @@
 
 import numpy as np
 
-from omisig.core.arrays import Floats, Mask
-from omisig.core.estimator import Learner
+from omisig.core.arrays import Floats, Integers
 from omisig.core.matrix import Matrix
-from omisig.core.splits import count_subjects, inner_folds
-from omisig.learners.blend import Blend
-from omisig.learners.committee import LEARNERS, Committee
+from omisig.estimators.base import Learner
+from omisig.learners.blend import fit_blend
+from omisig.learners.committee import LEARNERS, PreparedBlock, fit_committee
+from omisig.operations.blend import Committee, Consensus
+from omisig.outcomes import Outcome, as_two_groups
+
+# For each block: the samples that have it, and it prepared, unless there are none.
+Blocks = list[tuple[Integers, PreparedBlock | None]]
 
 
 class ConsensusModel(Learner):
@@ -21,46 +25,31 @@ class ConsensusModel(Learner):
     def __init__(self, random_state: int | None = None) -> None:
         self.random_state = random_state
 
-    def learn(self, data: Matrix, is_case: Mask) -> None:
+    def prepare(self, data: Matrix) -> Blocks:
+        columns = [None] if data.blocks is None else data.block_columns
+        return [
+            (rows, PreparedBlock(part, own) if len(rows) else None)
+            for (rows, part), own in zip(data.by_block(), columns, strict=True)
+        ]
+
+    def learn(self, prepared: Blocks, outcome: Outcome) -> Consensus:
+        groups = as_two_groups(outcome)
         self.seed_ = int(np.random.default_rng(self.random_state).integers(2**63))
-        parts = data.by_block()
-        self.committees_: list[Committee | None] = []
-        held_out = np.full((len(is_case), len(parts), len(LEARNERS)), np.nan)
-        for block, (rows, part) in enumerate(parts):
+        committees: list[Committee | None] = [None] * len(prepared)
+        held_out = np.full((len(groups), len(prepared), len(LEARNERS)), np.nan)
+        for number, (rows, block) in enumerate(prepared):
+            own = groups if len(rows) == len(groups) else groups.take(rows)
             # A block that one group (nearly) lacks cannot tell the groups apart.
-            fewest = min(count_subjects(is_case[rows], part.subjects))
-            usable = fewest >= (3 if len(parts) > 1 else 1)
-            committee = Committee(part, is_case[rows], self.seed_) if usable else None
-            self.committees_.append(committee)
-            if committee:
-                held_out[rows, block] = committee.held_out_scores()
-        self._held_out = held_out.reshape(len(is_case), -1)
-        self.blend_ = Blend(self._held_out, is_case, data.training_weights(is_case))
+            if block and own.most_folds >= (3 if len(prepared) > 1 else 1):
+                committees[number], held_out[rows, number] = fit_committee(block, own, self.seed_)
+        self._held_out = held_out.reshape(len(groups), -1)
+        blend = fit_blend(self._held_out, groups.is_case, groups.training_weights)
+        return Consensus(tuple(committees), blend)
 
-    def learner_scores(self, data: Matrix) -> Floats:
-        """Samples by blocks by learners, NaN where a sample lacks the block."""
-        scores = np.full((len(data.values), len(self.committees_), len(LEARNERS)), np.nan)
-        for block, (rows, part) in enumerate(data.by_block()):
-            if (committee := self.committees_[block]) and len(rows):
-                scores[rows, block] = committee.scores(part)
-        return scores
-
-    def scores(self, data: Matrix) -> Floats:
-        return self.blend_(self.learner_scores(data).reshape(len(data.values), -1))
-
-    def held_out_scores(self, data: Matrix, is_case: Mask) -> Floats:
+    def held_out_scores(self, prepared: Blocks, outcome: Outcome) -> Floats:
         """The weights too come from other subjects, or calibration would trust their luck."""
-        scores, weights = np.zeros(len(is_case)), data.training_weights(is_case)
-        for fold in inner_folds(is_case, data.subjects, np.random.default_rng(self.seed_)):
-            blend = Blend(self._held_out[~fold], is_case[~fold], weights[~fold])
-            scores[fold] = blend(self._held_out[fold])
+        groups, scores = as_two_groups(outcome), np.zeros(len(outcome))
+        for fold in groups.inner_folds(np.random.default_rng(self.seed_)):
+            rest = (self._held_out[~fold], groups.is_case[~fold], groups.training_weights[~fold])
+            scores[fold] = fit_blend(*rest)(self._held_out[fold])
         return scores
-
-    @property
-    def shares_(self) -> Floats:
-        """Blocks by learners: each one's share of the weight, for a sample with every block."""
-        available = np.repeat([one is not None for one in self.committees_], len(LEARNERS))
-        weights = np.zeros(len(available))
-        if available.any():
-            weights[available] = self.blend_.weights(available)
-        return (weights / (weights.sum() or 1)).reshape(-1, len(LEARNERS))

@@ -1,21 +1,23 @@
 """The ensemble feature selection framework (Liu et al., 2016)."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from scipy.stats import rankdata
 
 from omisig.core.arrays import Floats, Integers, Mask
-from omisig.core.auc import roc_auc
 from omisig.core.balance import effective_size
-from omisig.core.estimator import Learner
 from omisig.core.matrix import Matrix
-from omisig.core.splits import inner_folds
+from omisig.core.reuse import Latest
+from omisig.estimators.base import Learner
 from omisig.learners.foreign import ForeignMembers
-from omisig.learners.forest import Forests
-from omisig.learners.svm import LinearSVMs
-from omisig.selection import score_features, top_features
+from omisig.learners.forest import grow_forests
+from omisig.learners.svm import fit_svms
+from omisig.operations.votes import Ballot, Members, count_votes
+from omisig.outcomes import Outcome, TwoGroups, as_two_groups
+from omisig.selection import Rankable, score_features, top_features
 from omisig.settings import Count, Keep, Member, Selector, Vote, checked
 
 _AUTO_KEEP = (3, 6, 15, 30, 60)
@@ -23,9 +25,13 @@ _AUTO_KEEP = (3, 6, 15, 30, 60)
 _INNER_MEMBERS, _INNER_TREES = 6, 25
 
 
-class Members(Protocol):
-    def margins(self, values: Floats, wanted: Mask) -> Floats:
-        """Samples by members, positive for a case, and 0 where not wanted."""
+class Workspace(Rankable):
+    """Also the latest ranks and members, which a grid's next cell may have in common with this one."""
+
+    def __init__(self, data: Matrix) -> None:
+        super().__init__(data)
+        self.feature_scores = Latest[Floats]()
+        self.members: dict[object, Latest[Members]] = defaultdict(Latest)
 
 
 def undersample(
@@ -57,14 +63,6 @@ def _draw(
     taken[:, -1] = size
     copies = np.diff(taken, axis=1, prepend=0)
     return rng.permuted(np.repeat(rows[shuffled], copies.ravel()).reshape(-1, size), axis=1)
-
-
-def count_votes(margins: Floats, n_voters: int, vote: Vote) -> Floats:
-    """Above zero for a case. Confidence orders equal counts, and so decides a tied majority."""
-    confidence = margins.sum(axis=1) / n_voters
-    if vote == "weighted":
-        return confidence
-    return (np.sign(margins).sum(axis=1) + np.tanh(confidence) / 2) / (n_voters + 0.5)
 
 
 class UndersamplingEnsemble(Learner):
@@ -116,68 +114,63 @@ class UndersamplingEnsemble(Learner):
         self.cost = cost
         self.random_state = random_state
 
-    def learn(self, data: Matrix, is_case: Mask) -> None:
+    def prepare(self, data: Matrix) -> Workspace:
+        return Workspace(data)
+
+    def learn(self, prepared: Workspace, outcome: Outcome) -> Ballot:
         checked(Vote, self.vote, "vote")
         checked(Count, self.n_members, "n_members")
         checked(Count, self.n_trees, "n_trees")
-        keep = checked(Keep, self.keep, "keep")
-        rng = np.random.default_rng(self.random_state)
+        keep, groups = checked(Keep, self.keep, "keep"), as_two_groups(outcome)
+        rng, is_case = np.random.default_rng(self.random_state), groups.is_case
         self.seed_ = int(rng.integers(2**63))
-        shares = data.training_weights(is_case)
-        subsamples = undersample(is_case, shares, self.n_members, self.replace, rng)
-        # Grid cells that differ only from here on share the work up to here.
+        subsamples = undersample(
+            is_case, groups.training_weights, self.n_members, self.replace, rng
+        )
         draw = (self.seed_, subsamples.tobytes(), is_case.tobytes())
-        self.scores_ = data.remember(
-            "feature scores",
-            lambda: score_features(self.selector, data, is_case, subsamples, self.seed_),
-            key=(draw, self.selector),
+        self.scores_ = prepared.feature_scores.get(
+            (draw, self.selector),
+            lambda: score_features(self.selector, prepared, is_case, subsamples, self.seed_),
         )
         if keep == "auto":
-            keep = self._tuned_keep(data, is_case)
-        self.columns_ = top_features(self.scores_, data.values.shape[1] if keep == "all" else keep)
+            keep = self._tuned_keep(prepared, groups)
+        self.columns_ = top_features(self.scores_, self.scores_.shape[1] if keep == "all" else keep)
         self.keep_ = self.columns_.shape[1]
-        self.members_ = data.remember(
-            f"members {self.member if isinstance(self.member, str) else ''}",
-            lambda: self._members(data, is_case, subsamples, self.columns_, self.n_trees),
-            key=(draw, self.columns_.tobytes(), self.member, self.n_trees, self.cost),
+        members = prepared.members[self.member if isinstance(self.member, str) else None].get(
+            (draw, self.columns_.tobytes(), self.member, self.n_trees, self.cost),
+            lambda: self._members(
+                prepared.values, is_case, subsamples, self.columns_, self.n_trees
+            ),
         )
+        return Ballot(members, self.n_members, self.vote)
 
     def _members(
-        self, data: Matrix, is_case: Mask, subsamples: Integers, columns: Integers, n_trees: int
+        self, values: Floats, is_case: Mask, subsamples: Integers, columns: Integers, n_trees: int
     ) -> Members:
-        training = (data.values, is_case, subsamples, columns)
+        training = (values, is_case, subsamples, columns)
         if not isinstance(self.member, str):
             return ForeignMembers(*training, self.seed_, self.member)
         if checked(Member, self.member, "member") == "svm":
-            return LinearSVMs(*training, self.cost)
-        return Forests(*training, self.seed_, n_trees)
+            return fit_svms(*training, self.cost)
+        return grow_forests(*training, self.seed_, n_trees)
 
-    def member_margins(self, data: Matrix) -> Floats:
-        """Samples by members: what each single undersample says, positive for a case."""
-        wanted = np.ones((len(data.values), self.n_members), dtype=bool)
-        return data.remember(
-            "margins", lambda: self.members_.margins(data.values, wanted), key=self.members_
-        )
+    def held_out_scores(self, prepared: Workspace, outcome: Outcome) -> Floats:
+        return self._cross_validate(prepared, as_two_groups(outcome), [self.keep_])[0]
 
-    def scores(self, data: Matrix) -> Floats:
-        return count_votes(self.member_margins(data), self.n_members, self.vote)
-
-    def held_out_scores(self, data: Matrix, is_case: Mask) -> Floats:
-        return self._cross_validate(data, is_case, [self.keep_])[0]
-
-    def _tuned_keep(self, data: Matrix, is_case: Mask) -> int:
+    def _tuned_keep(self, data: Rankable, groups: TwoGroups) -> int:
         sizes = sorted({min(size, data.values.shape[1]) for size in _AUTO_KEEP})
-        held_out = self._cross_validate(data, is_case, sizes)
-        aucs = [roc_auc(is_case, scores, data.training_weights(is_case)) for scores in held_out]
-        return sizes[int(np.argmax(aucs))]
+        held_out = np.array(self._cross_validate(data, groups, sizes))
+        return sizes[int(groups.measure(held_out, groups.training_weights[None]).argmax())]
 
-    def _cross_validate(self, data: Matrix, is_case: Mask, sizes: Sequence[int]) -> list[Floats]:
+    def _cross_validate(
+        self, data: Rankable, groups: TwoGroups, sizes: Sequence[int]
+    ) -> list[Floats]:
         """Out-of-fold scores for each number kept. The members of all folds are fitted together."""
-        rng = np.random.default_rng([self.seed_, 1])
-        held_out = inner_folds(is_case, data.subjects, rng)
+        rng, is_case = np.random.default_rng([self.seed_, 1]), groups.is_case
+        held_out = groups.inner_folds(rng)
         if not len(held_out):
             return [np.zeros(len(is_case)) for _ in sizes]
-        shares = data.training_weights(is_case)
+        shares = groups.training_weights
         draws = [
             undersample(is_case, shares * ~fold, _INNER_MEMBERS, self.replace, rng)
             for fold in held_out
@@ -196,7 +189,7 @@ class UndersamplingEnsemble(Learner):
         scores = []
         for size in sizes:
             columns = np.ascontiguousarray(ranked[:, :size])
-            members = self._members(data, is_case, subsamples, columns, _INNER_TREES)
+            members = self._members(data.values, is_case, subsamples, columns, _INNER_TREES)
             margins = members.margins(data.values, wanted)
             scores.append(count_votes(margins, _INNER_MEMBERS, self.vote))
         return scores

@@ -6,9 +6,10 @@ import numpy as np
 from sklearn.base import clone
 
 from omisig.core.arrays import Floats, Integers, Mask
+from omisig.operations.votes import Members
 
 
-class ForeignMembers:
+class ForeignMembers(Members):
     """One clone for each row of `subsamples`, on the features in that row of `columns`."""
 
     def __init__(

@@ -12,7 +12,8 @@ from numba import boolean, uint64
 from numba.extending import intrinsic
 
 from omisig.core.arrays import Floats, Integers, Mask
-from omisig.core.jit import kernel
+from omisig.core.jit import inner_kernel, kernel
+from omisig.operations.votes import Forests
 
 _CELLS_AT_ONCE = 1 << 21
 _NODE_FIELDS = (np.uint32, np.uint32, np.float64)
@@ -22,46 +23,26 @@ _PLACE_BITS = np.uint64((1 << 20) - 1)
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
-class Forests:
-    """One forest for each row of `subsamples`, on the features in that row of `columns`.
-
-    Nodes lie in flat arrays. A node's children are `jump` and `jump + 1` places on; a leaf has a
-    jump of 0 and holds its share of cases in `threshold`.
-    """
-
-    def __init__(
-        self,
-        values: Floats,
-        is_case: Mask,
-        subsamples: Integers,
-        columns: Integers,
-        seed: int,
-        n_trees: int,
-    ) -> None:
-        n_members, size = subsamples.shape
-        seeds: Any = np.random.default_rng(seed).integers(2**64, size=n_members, dtype=np.uint64)
-        step = max(1, _CELLS_AT_ONCE // (size * max(n_trees, columns.shape[1])))
-        parts, n_nodes = [], 0
-        for start in range(0, n_members, step):
-            part = slice(start, start + step)
-            cells = values.take(
-                subsamples[part, None, :] * values.shape[1] + columns[part, :, None]
-            )
-            order = cells.argsort(axis=2).astype(np.uint32)
-            cells.sort(axis=2)
-            labels = is_case[subsamples[part]]
-            roots = np.empty((len(cells), n_trees), np.int64)
-            nodes = [np.empty(roots.size * 2 * size, kind) for kind in _NODE_FIELDS]
-            used = _grow(cells, order, labels, columns[part], seeds[part], roots, *nodes)
-            parts.append((roots + n_nodes, *(field[:used] for field in nodes)))
-            n_nodes += used
-        self.roots, self.feature, self.jump, self.threshold = map(
-            np.concatenate, zip(*parts, strict=True)
-        )
-
-    def margins(self, values: Floats, wanted: Mask) -> Floats:
-        """Samples by members: the share of trees that say case, less that of the others."""
-        return _margins(values, wanted, self.roots, self.feature, self.jump, self.threshold)
+def grow_forests(
+    values: Floats, is_case: Mask, subsamples: Integers, columns: Integers, seed: int, n_trees: int
+) -> Forests:
+    """One forest for each row of `subsamples`, on the features in that row of `columns`."""
+    n_members, size = subsamples.shape
+    seeds: Any = np.random.default_rng(seed).integers(2**64, size=n_members, dtype=np.uint64)
+    step = max(1, _CELLS_AT_ONCE // (size * max(n_trees, columns.shape[1])))
+    parts, n_nodes = [], 0
+    for start in range(0, n_members, step):
+        part = slice(start, start + step)
+        cells = values.take(subsamples[part, None, :] * values.shape[1] + columns[part, :, None])
+        order = cells.argsort(axis=2).astype(np.uint32)
+        cells.sort(axis=2)
+        labels = is_case[subsamples[part]]
+        roots = np.empty((len(cells), n_trees), np.int64)
+        nodes = [np.empty(roots.size * 2 * size, kind) for kind in _NODE_FIELDS]
+        used = _grow(cells, order, labels, columns[part], seeds[part], roots, *nodes)
+        parts.append((roots + n_nodes, *(field[:used] for field in nodes)))
+        n_nodes += used
+    return Forests(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _count_trailing_zeros(_: Any, word: Any) -> Any:
@@ -80,6 +61,133 @@ def _below(state: np.uint64, bound: int) -> np.uint64:
     mixed = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return ((mixed >> _HALF_WORD) * np.uint64(bound)) >> _HALF_WORD
+
+
+@inner_kernel
+def _bootstrap(state: np.uint64, unit: Integers, tally: Integers) -> np.uint64:
+    """Draws as many rows as there are, advancing `state` once for each. Returns their total tally."""
+    total = np.uint64(0)
+    for row in range(len(tally)):
+        tally[row] = 0
+    for _ in range(len(tally)):
+        state += _GOLDEN
+        drawn = _below(state, len(tally))
+        tally[drawn] += unit[drawn]
+        total += unit[drawn]
+    return total
+
+
+@inner_kernel
+def _list_drawn(tally: Integers, rows: Integers) -> np.uint64:
+    count = np.uint64(0)
+    for row in range(len(tally)):
+        rows[count] = row
+        count += np.uint64(tally[row] != 0)
+    return count
+
+
+# Each of the next three sets `places` to the rising ranks, on one feature, of rows[start:stop].
+
+
+@inner_kernel
+def _sort_in_one_word(
+    rank: Integers, feature: int, rows: Integers, start: int, stop: int, places: Integers
+) -> None:
+    word = np.uint64(0)
+    for at in range(start, stop):
+        word |= _ONE << np.uint64(rank[feature, rows[at]])
+    for at in range(stop - start):
+        places[at] = _trailing_zeros(word)
+        word &= word - _ONE
+
+
+@inner_kernel
+def _sort_in_two_words(
+    rank: Integers, feature: int, rows: Integers, start: int, stop: int, places: Integers
+) -> None:
+    """These still stay in registers."""
+    word = upper = np.uint64(0)
+    for at in range(start, stop):
+        spot = np.uint64(rank[feature, rows[at]])
+        word |= (_ONE - (spot >> _SIX)) << (spot & _BIT_IN_WORD)
+        upper |= (spot >> _SIX) << (spot & _BIT_IN_WORD)
+    for at in range(stop - start):
+        places[at] = _trailing_zeros(word) if word else np.uint64(64) + _trailing_zeros(upper)
+        upper &= upper - np.uint64(word == 0)
+        word &= word - _ONE
+
+
+@inner_kernel
+def _sort_in_words(
+    rank: Integers,
+    feature: int,
+    rows: Integers,
+    start: int,
+    stop: int,
+    places: Integers,
+    words: Integers,
+    used_words: Integers,
+) -> None:
+    """`used_words` has a bit for each of `words` that is not zero. Both start and end all zero."""
+    count = np.uint64(0)
+    for at in range(start, stop):
+        spot = np.uint64(rank[feature, rows[at]])
+        index = spot >> _SIX
+        words[index] |= _ONE << (spot & _BIT_IN_WORD)
+        used_words[index >> _SIX] |= _ONE << (index & _BIT_IN_WORD)
+    for group in range(len(used_words)):
+        used, used_words[group] = used_words[group], 0
+        while used:
+            index = (np.uint64(group) << _SIX) + _trailing_zeros(used)
+            word, words[index] = words[index], 0
+            while word:
+                places[count] = (index << _SIX) + _trailing_zeros(word)
+                count += _ONE
+                word &= word - _ONE
+            used &= used - _ONE
+
+
+@inner_kernel
+def _best_cut(
+    ordered: Floats,
+    order: Integers,
+    member: int,
+    feature: int,
+    places: Integers,
+    count: int,
+    tally: Integers,
+    total: np.uint64,
+    lefts: Integers,
+) -> np.uint64:
+    """The best gain and its place in one integer, so that a plain maximum finds both; 0 for none.
+
+    `lefts` gets the tally to the left of each place.
+    """
+    weight, cases = np.int64(total & _LOW_HALF), np.int64(total >> _HALF_WORD)
+    left, below, top = np.uint64(0), places[0], np.uint64(0)
+    for at in range(_ONE, count):
+        above = places[at]
+        left += tally[order[member, feature, below]]
+        left_weight = np.int64(left & _LOW_HALF)
+        excess = np.int64(left >> _HALF_WORD) * weight - left_weight * cases
+        gain = np.float64(excess) ** 2 / (left_weight * (weight - left_weight))
+        key = (np.float64(gain).view(np.uint64) | _PLACE_BITS) - at
+        rises = ordered[member, feature, below] != ordered[member, feature, above]
+        top, lefts[at], below = max(top, key * np.uint64(rises)), left, above
+    return top
+
+
+@inner_kernel
+def _partition(
+    rank: Integers, feature: int, highest: int, rows: Integers, start: int, stop: int
+) -> Any:
+    """Moves the rows that rank no higher to the front, and returns where the others start."""
+    middle: Any = start
+    for at in range(start, stop):
+        moving = rows[at]
+        rows[at], rows[middle] = rows[middle], moving
+        middle += np.uint64(rank[feature, moving] <= highest)
+    return middle
 
 
 @kernel
@@ -118,17 +226,9 @@ def _grow(
         for row in range(size):
             unit[row] = _ONE + (np.uint64(labels[member, row]) << _HALF_WORD)
         for tree in range(n_trees):
-            for row in range(size):
-                tally[row] = 0
-            total = stop = np.uint64(0)
-            for _ in range(size):
-                state += _GOLDEN
-                drawn = _below(state, size)
-                tally[drawn] += unit[drawn]
-                total += unit[drawn]
-            for row in range(size):
-                rows[stop] = row
-                stop += np.uint64(tally[row] != 0)
+            total = _bootstrap(state, unit, tally)
+            state += np.uint64(size) * _GOLDEN
+            stop = _list_drawn(tally, rows)
             roots[member, tree] = n_nodes
             stack[0, 0], stack[0, 1], stack[0, 2], stack[0, 3] = n_nodes, 0, stop, total
             jump[n_nodes], feature[n_nodes] = 0, 0
@@ -153,57 +253,16 @@ def _grow(
                     pool[pick], pool[turn] = pool[turn], candidate
 
                     if size <= 64:
-                        word = np.uint64(0)
-                        for at in range(start, stop):
-                            word |= _ONE << np.uint64(rank[candidate, rows[at]])
-                        for at in range(stop - start):
-                            places[at] = _trailing_zeros(word)
-                            word &= word - _ONE
-                    elif size <= 128:  # Two words still stay in registers.
-                        word = upper = np.uint64(0)
-                        for at in range(start, stop):
-                            spot = np.uint64(rank[candidate, rows[at]])
-                            word |= (_ONE - (spot >> _SIX)) << (spot & _BIT_IN_WORD)
-                            upper |= (spot >> _SIX) << (spot & _BIT_IN_WORD)
-                        for at in range(stop - start):
-                            places[at] = (
-                                _trailing_zeros(word)
-                                if word
-                                else np.uint64(64) + _trailing_zeros(upper)
-                            )
-                            upper &= upper - np.uint64(word == 0)
-                            word &= word - _ONE
+                        _sort_in_one_word(rank, candidate, rows, start, stop, places)
+                    elif size <= 128:
+                        _sort_in_two_words(rank, candidate, rows, start, stop, places)
                     else:
-                        count = np.uint64(0)
-                        for at in range(start, stop):
-                            spot = np.uint64(rank[candidate, rows[at]])
-                            index = spot >> _SIX
-                            words[index] |= _ONE << (spot & _BIT_IN_WORD)
-                            used_words[index >> _SIX] |= _ONE << (index & _BIT_IN_WORD)
-                        for group in range(len(used_words)):
-                            used, used_words[group] = used_words[group], 0
-                            while used:
-                                index = (np.uint64(group) << _SIX) + _trailing_zeros(used)
-                                word, words[index] = words[index], 0
-                                while word:
-                                    places[count] = (index << _SIX) + _trailing_zeros(word)
-                                    count += _ONE
-                                    word &= word - _ONE
-                                used &= used - _ONE
-
-                    # A gain and its place share one integer, so that a plain maximum finds both.
-                    left, below, top = np.uint64(0), places[0], np.uint64(0)
-                    for at in range(_ONE, stop - start):
-                        above = places[at]
-                        left += tally[order[member, candidate, below]]
-                        left_weight = np.int64(left & _LOW_HALF)
-                        excess = np.int64(left >> _HALF_WORD) * weight - left_weight * cases
-                        gain = np.float64(excess) ** 2 / (left_weight * (weight - left_weight))
-                        key = (np.float64(gain).view(np.uint64) | _PLACE_BITS) - at
-                        rises = (
-                            ordered[member, candidate, below] != ordered[member, candidate, above]
+                        _sort_in_words(
+                            rank, candidate, rows, start, stop, places, words, used_words
                         )
-                        top, lefts[at], below = max(top, key * np.uint64(rises)), left, above
+                    top = _best_cut(
+                        ordered, order, member, candidate, places, stop - start, tally, total, lefts
+                    )
                     cut = _PLACE_BITS - (top & _PLACE_BITS)
                     gain = np.uint64(top & ~_PLACE_BITS).view(np.float64)
                     if top and gain > best_gain:
@@ -212,11 +271,7 @@ def _grow(
                 if best_gain < 0:  # The rows are identical, so the node stays a mixed leaf.
                     continue
 
-                middle = start
-                for at in range(start, stop):
-                    moving = rows[at]
-                    rows[at], rows[middle] = rows[middle], moving
-                    middle += np.uint64(rank[best_feature, moving] <= best_below)
+                middle = _partition(rank, best_feature, best_below, rows, start, stop)
                 low = ordered[member, best_feature, best_below]
                 high = ordered[member, best_feature, best_above]
                 threshold[node] = (low + high) / 2 if (low + high) / 2 < high else low
@@ -231,51 +286,3 @@ def _grow(
                     depth += np.uint64((cases > 0) & (cases < weight))
                     n_nodes += _ONE
     return n_nodes
-
-
-@kernel
-def _margins(
-    values: Floats,
-    wanted: Mask,
-    roots: Integers,
-    feature: Integers,
-    jump: Integers,
-    threshold: Floats,
-) -> Floats:
-    """All samples descend a tree together, without branches, until every one is at a leaf."""
-    n_members, n_trees = roots.shape
-    # Checked once and not in the hot loop: a model file may be damaged or forged.
-    n_nodes = min(len(feature), len(jump), len(threshold))
-    fits: Any = wanted.shape == (len(values), n_members)
-    for at in range(n_nodes):
-        fits &= at <= at + jump[at] < n_nodes - (jump[at] != 0)
-        fits &= 0 <= feature[at] < values.shape[1]
-    for root in roots.flat:
-        fits &= 0 <= root < n_nodes
-    if not fits:
-        raise IndexError("The forest does not fit these features.")
-    margins = np.zeros((len(values), n_members))
-    rows, nodes = np.empty(len(values), np.uint64), np.empty(len(values), np.uint64)
-    votes = np.empty(len(values))
-    for member in range(n_members):
-        count = 0
-        for row in range(len(values)):
-            rows[count], votes[count] = row, 0
-            count += wanted[row, member]
-        for root in roots[member]:
-            for at in range(count):
-                nodes[at] = root
-            descending = jump[root] != 0
-            while descending:
-                descending = False
-                for at in range(count):
-                    node = nodes[at]
-                    right = (values[rows[at], feature[node]] > threshold[node]) & (jump[node] != 0)
-                    node += np.uint64(jump[node]) + np.uint64(right)
-                    nodes[at] = node
-                    descending |= jump[node] != 0
-            for at in range(count):
-                votes[at] += threshold[nodes[at]]
-        for at in range(count):
-            margins[rows[at], member] = 2 * votes[at] / n_trees - 1
-    return margins

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.linalg import lapack
 
 from omisig.core.arrays import Floats
+from omisig.core.distances import likeness
 from omisig.core.jit import kernel
-from omisig.learners.scorers import likeness
 
 # Of the kernel's mean variance, per sample.
 RIDGE = 0.3

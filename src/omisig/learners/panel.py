@@ -1,14 +1,17 @@
 """A small panel: a linear score on a few features, added one at a time."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.linalg import null_space
 
-from omisig.core.arrays import Floats, Integers, Mask, row_medians
-from omisig.core.estimator import Learner
+from omisig.core.arrays import Floats, Integers, row_medians
 from omisig.core.matrix import Matrix
-from omisig.core.splits import inner_folds
+from omisig.core.reuse import Latest
+from omisig.estimators.base import Learner
 from omisig.learners.classic import balanced_problem
-from omisig.learners.scorers import LinearScore
+from omisig.operations.scorers import LinearScore
+from omisig.outcomes import Outcome
 from omisig.settings import Count, checked
 
 # Without a ridge, forward selection chases whatever noise the chosen features leave.
@@ -46,8 +49,18 @@ def _dilutions(data: Matrix) -> Floats:
     return blocks / (1 if data.spread is None else data.spread)
 
 
-def _select(data: Matrix, is_case: Mask, size: int) -> tuple[Floats, Floats, Floats, Integers]:
-    rows, target, centre = balanced_problem(data.values, is_case, data.training_weights(is_case))
+# The chosen features' weighted rows, the target, every feature's centre, and the order of choice.
+Selected = tuple[Floats, Floats, Floats, Integers]
+
+
+class Workspace(NamedTuple):
+    data: Matrix
+    selected: Latest[Selected]
+    """Panels of all sizes are the beginnings of one selection."""
+
+
+def _select(data: Matrix, outcome: Outcome, size: int) -> Selected:
+    rows, target, centre = balanced_problem(data.values, outcome, outcome.training_weights)
     dilutions, first = _dilutions(data), None
     if len(dilutions):
         # One feature makes no ratio, so the first is the best once each sample's level is taken out.
@@ -72,11 +85,13 @@ class PanelModel(Learner):
         self.size = size
         self.random_state = random_state
 
-    def learn(self, data: Matrix, is_case: Mask) -> None:
-        longest = max(checked(Count, self.size, "size"), PANEL_SIZES[-1])
-        # Panels of all sizes are the beginnings of one selection.
-        rows, target, centre, order = data.remember(
-            "panel", lambda: _select(data, is_case, longest), (is_case.tobytes(), longest)
+    def prepare(self, data: Matrix) -> Workspace:
+        return Workspace(data, Latest())
+
+    def learn(self, prepared: Workspace, outcome: Outcome) -> LinearScore:
+        data, longest = prepared.data, max(checked(Count, self.size, "size"), PANEL_SIZES[-1])
+        rows, target, centre, order = prepared.selected.get(
+            (outcome, longest), lambda: _select(data, outcome, longest)
         )
         dilutions = _dilutions(data)
         size = max(self.size, 2) if dilutions[:, order[0]].any() else self.size
@@ -85,15 +100,12 @@ class PanelModel(Learner):
         rows, weights = rows @ free, np.zeros(len(centre))
         normal = rows.T @ rows + RIDGE * np.eye(free.shape[1])
         weights[self.chosen_] = free @ np.linalg.solve(normal, target @ rows)
-        self.scorer_ = LinearScore(weights, float(-centre @ weights))
+        return LinearScore(weights, float(-centre @ weights))
 
-    def scores(self, data: Matrix) -> Floats:
-        return self.scorer_(data.values)
-
-    def held_out_scores(self, data: Matrix, is_case: Mask) -> Floats:
-        scores = np.zeros(len(is_case))
-        for fold in inner_folds(is_case, data.subjects, np.random.default_rng(self.random_state)):
-            inner = PanelModel(self.size)
-            inner.learn(data.take(np.flatnonzero(~fold)), is_case[~fold])
-            scores[fold] = inner.scorer_(data.values[fold])
+    def held_out_scores(self, prepared: Workspace, outcome: Outcome) -> Floats:
+        data, scores = prepared.data, np.zeros(len(outcome))
+        for fold in outcome.inner_folds(np.random.default_rng(self.random_state)):
+            inner, rows = PanelModel(self.size), np.flatnonzero(~fold)
+            scorer = inner.learn(inner.prepare(data.take(rows)), outcome.take(rows))
+            scores[fold] = scorer(data.values[fold])
         return scores

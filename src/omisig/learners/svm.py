@@ -9,23 +9,19 @@ import numpy as np
 
 from omisig.core.arrays import Floats, Integers, Mask
 from omisig.core.jit import kernel
+from omisig.operations.votes import LinearMembers
 
 _MAX_STEPS = 100
 
 
-class LinearSVMs:
+def fit_svms(
+    values: Floats, is_case: Mask, subsamples: Integers, columns: Integers, cost: float
+) -> LinearMembers:
     """One SVM for each row of `subsamples`, on the features in that row of `columns`."""
-
-    def __init__(
-        self, values: Floats, is_case: Mask, subsamples: Integers, columns: Integers, cost: float
-    ) -> None:
-        fitted = _fit(values, is_case, subsamples, columns, float(cost))
-        self.weights, self.intercepts = np.zeros((len(columns), values.shape[1])), fitted[:, -1]
-        np.put_along_axis(self.weights, columns, fitted[:, :-1], axis=1)
-
-    def margins(self, values: Floats, wanted: Mask) -> Floats:
-        """Samples by members: the decision values."""
-        return (values @ self.weights.T + self.intercepts) * wanted
+    fitted = _fit(values, is_case, subsamples, columns, float(cost))
+    weights = np.zeros((len(columns), values.shape[1]))
+    np.put_along_axis(weights, columns, fitted[:, :-1], axis=1)
+    return LinearMembers(weights, fitted[:, -1])
 
 
 @kernel

@@ -3,13 +3,15 @@
 import numpy as np
 from scipy import sparse
 
-from omisig.core.arrays import Floats, Integers, Mask
+from omisig.core.arrays import Floats, Integers
 from omisig.core.matrix import Matrix
-from omisig.core.ridge import masked_ridge
 from omisig.errors import InputError
 from omisig.modules.base import Modules, module_count
 from omisig.modules.dictionary import Dictionary
 from omisig.modules.sharing import assign_modules
+from omisig.operations import Operation
+from omisig.operations.gaps import FillFromBasis
+from omisig.operations.modules import EncodeModules
 from omisig.settings import Alpha, Count, checked
 
 _SMALLEST_RIDGE = 0.05
@@ -67,15 +69,19 @@ class SparseCoding(Modules):
         self.tol = tol
         self.random_state = random_state
 
-    def learn(self, data: Matrix, is_case: Mask) -> None:
+    def learn(self, data: Matrix) -> Operation:
+        return self._encoder(data)
+
+    def _encoder(self, data: Matrix) -> EncodeModules:
         alpha, max_iter = (
             checked(Alpha, self.alpha, "alpha"),
             checked(Count, self.max_iter, "max_iter"),
         )
         summary, (n_samples, n_features) = data.summary, data.values.shape
-        self.mean_, self.norm_ = summary.mean, summary.divisor * np.sqrt(n_samples)
+        norm = summary.divisor * np.sqrt(n_samples)
         self.n_modules_ = module_count(self.n_modules, n_features, self._features_per_module)
-        scaled, blocks = self._scaled(data), data.block_numbers
+        scaled, blocks = data.values - summary.mean, data.block_numbers
+        scaled /= norm
         penalties, rng = (
             alpha * summary.observed / n_samples,
             np.random.default_rng(self.random_state),
@@ -93,27 +99,12 @@ class SparseCoding(Modules):
                 "is zero. Lower alpha, and check that the features vary."
             )
         signs = np.where(codes.sum(axis=1) < 0, -1.0, 1.0)
-        self._dictionary = solver.atoms[:, :n_samples].T * signs
+        self.dictionary_ = solver.atoms[:, :n_samples].T * signs
         self.sparse_codes_ = sparse.csc_array(codes * signs[:, None])
         self.objective_, self.n_iter_ = np.array(solver.objective), len(solver.objective) - 1
         # Noise over prior variance: an atom's cells have variance 1 / n, the noise unexplained / n.
-        self.ridge_ = max(2 * float(solver.losses[0].mean()), _SMALLEST_RIDGE)
-
-    def _scaled(self, data: Matrix) -> Floats:
-        scaled = data.values - self.mean_
-        scaled /= self.norm_
-        return scaled
-
-    def apply(self, data: Matrix) -> Matrix:
-        encoded = masked_ridge(self._scaled(data), self.sparse_codes_, self.ridge_)
-        return data.with_features(np.ascontiguousarray(encoded))
-
-    def membership(self) -> sparse.csr_array:
-        return self.sparse_codes_.tocsr()
-
-    @property
-    def dictionary_(self) -> Floats:
-        return self._dictionary
+        ridge = max(2 * float(solver.losses[0].mean()), _SMALLEST_RIDGE)
+        return EncodeModules(summary.mean, norm, self.sparse_codes_, ridge)
 
     @property
     def codes_(self) -> Floats:
@@ -131,22 +122,15 @@ class SparseCodingImputer(SparseCoding):
     feature says nothing when that feature is missing.
     """
 
-    makes_modules = False
     _features_per_module = 10
 
-    def learn(self, data: Matrix, is_case: Mask) -> None:
-        super().learn(data, is_case)
+    def learn(self, data: Matrix) -> Operation:
+        encoder = self._encoder(data)
         # Modules correlate, so those that a sample shows say something of those it lacks.
         correlations = _module_correlations(self.dictionary_, self.sparse_codes_, data.values)
         variances, axes = np.linalg.eigh(correlations)
-        self.basis_ = (axes * np.sqrt(variances.clip(_LEAST_VARIANCE))).T @ self.sparse_codes_
-
-    def apply(self, data: Matrix) -> Matrix:
-        missing = np.isnan(data.values)
-        if not missing.any():
-            return data
-        rebuilt = masked_ridge(self._scaled(data), self.basis_, self.ridge_) @ self.basis_
-        return data.with_values(np.where(missing, rebuilt * self.norm_ + self.mean_, data.values))
+        basis = (axes * np.sqrt(variances.clip(_LEAST_VARIANCE))).T @ self.sparse_codes_
+        return FillFromBasis(encoder.mean, encoder.norm, basis, encoder.ridge)
 
     def output_names(self, names: np.ndarray) -> np.ndarray:
         return names

@@ -8,16 +8,19 @@ import numpy as np
 from scipy.special import expit, logit
 
 from omisig.core.arrays import Floats, Integers, Mask, fill_gaps
-from omisig.core.estimator import Step
-from omisig.core.inputs import case_mask
 from omisig.core.matrix import Matrix
-from omisig.core.regression import Design, least_squares
+from omisig.core.regression import least_squares
+from omisig.estimators.base import SupervisedStep
+from omisig.estimators.inputs import case_mask
+from omisig.operations import UNCHANGED, Operation
+from omisig.operations.covariates import CovariateTerms, SubtractCovariates
+from omisig.outcomes import Outcome, as_two_groups
 from omisig.settings import AdjustOn, checked
 
 _EM_STEPS = 10
 
 
-class ConfounderCorrection(Step):
+class ConfounderCorrection(SupervisedStep):
     """Subtract each feature's least-squares dependence on covariates.
 
     Values tied at a feature's training minimum are a detection floor. They are neither fitted nor
@@ -55,40 +58,38 @@ class ConfounderCorrection(Step):
     def uses_labels(self) -> bool:
         return self.fit_on != "all"
 
-    def learn(self, data: Matrix, is_case: Mask) -> None:
+    def learn_from(self, prepared: Matrix, outcome: Outcome | None) -> Operation:
         checked(AdjustOn, self.fit_on, "fit_on")
         if not self.covariate_names:
-            return
-        self.floor_ = np.nan_to_num(data.tied_minimum, nan=-np.inf)
+            return UNCHANGED
+        data, floors = prepared, np.nan_to_num(prepared.tied_minimum, nan=-np.inf)
         if self.fit_on == "controls":
-            data = data.take(np.flatnonzero(~is_case))
+            data = data.take(np.flatnonzero(~as_two_groups(outcome).is_case))
         covariates = {name: data.covariates[name] for name in self.covariate_names}
-        self.design_ = Design(covariates)
-        detected = np.where(data.values <= self.floor_, np.nan, data.values)
-        means = [is_case, ~is_case] if self.fit_on == "groups" else [np.ones(len(detected))]
-        terms = np.column_stack([*means, self.design_(covariates)])
+        own_terms = CovariateTerms.of(covariates)
+        detected = np.where(data.values <= floors, np.nan, data.values)
+        means: list[np.ndarray] = [np.ones(len(detected))]
+        if self.fit_on == "groups":
+            means = [is_case := as_two_groups(outcome).is_case, ~is_case]
+        terms = np.column_stack([*means, own_terms(covariates)])
         fit = least_squares(terms, detected)
         # With so few cells the fit would be exact, and its slopes arbitrary.
-        self.slopes_ = np.where(fit.freedom < 2, 0.0, fit.coefficients[len(means) :])
+        slopes = np.where(fit.freedom < 2, 0.0, fit.coefficients[len(means) :])
         if self.fit_on == "groups":
             residuals = fill_gaps(detected - terms @ fit.coefficients)
             variance = (residuals**2).sum(axis=0) / fit.freedom.clip(1)
             observed_share = np.isfinite(detected).mean(axis=0)
-            for own in self.design_.slices:
+            for own in own_terms.slices:
                 place = np.arange(len(means), terms.shape[1])[own]
-                evidence = _f_statistics(terms, place, self.slopes_[own], variance) * observed_share
-                self.slopes_[own] *= _share_that_is_real(evidence)
+                evidence = _f_statistics(terms, place, slopes[own], variance) * observed_share
+                slopes[own] *= _share_that_is_real(evidence)
+        return SubtractCovariates(own_terms, slopes, floors)
 
-    def apply(self, data: Matrix) -> Matrix:
-        if not self.covariate_names:
-            return data
-        explained = self.design_(data.covariates) @ self.slopes_
-        explained[data.values <= self.floor_] = 0
-        corrected = data.with_values(data.values - explained)
+    def outcome_after(self, prepared: Matrix, outcome: Outcome) -> Outcome:
         if self.fit_on == "groups":
-            return corrected
+            return outcome
         # The papers train on the corrected values as they are, without weights.
-        return replace(corrected, confounders=replace(data.confounders, covariates={}))
+        return outcome.balanced_for(replace(outcome.confounders, covariates={}))
 
 
 def _f_statistics(terms: Floats, place: Integers, slopes: Floats, variance: Floats) -> Floats:

@@ -27,7 +27,7 @@ class Corrected(NamedTuple):
 
 def correct_drift(
     values: Floats,
-    is_control: Mask,
+    is_qc: Mask,
     batches: Integers,
     order: Floats | None = None,
     reference: Floats | None = None,
@@ -37,16 +37,16 @@ def correct_drift(
     Each feature takes the smoother that best predicts left-out controls. Without an order, or with
     few controls, only the batch's level is corrected. New samples pass the training `reference`.
     """
-    logs = np.log(np.where(values[is_control] > 0, values[is_control], np.nan))
+    logs = np.log(np.where(values[is_qc] > 0, values[is_qc], np.nan))
     reference = row_medians(logs.T) if reference is None else reference
     corrected, uncorrected = values.copy(), np.ones(len(values), bool)
     errors = np.full(logs.shape, np.nan)
     for batch in np.unique(batches):
-        rows, controls = batches == batch, batches[is_control] == batch
+        rows, controls = batches == batch, batches[is_qc] == batch
         if controls.sum() < FEWEST_FOR_A_LEVEL:
             continue
         position = np.zeros(rows.sum()) if order is None else order[rows]
-        trend, errors[controls] = _trend(logs[controls], position[is_control[rows]], position)
+        trend, errors[controls] = _trend(logs[controls], position[is_qc[rows]], position)
         corrected[rows] *= np.exp(np.nan_to_num(reference - trend))
         uncorrected[rows] = False
     counts = np.isfinite(errors).sum(axis=0)

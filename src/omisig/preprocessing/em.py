@@ -4,7 +4,6 @@ import numpy as np
 
 from omisig.core.arrays import Floats, Mask, fill_gaps
 from omisig.core.jit import kernel
-from omisig.core.matrix import Matrix
 from omisig.errors import InputError
 from omisig.preprocessing.low_rank import LowRankImputer
 
@@ -26,12 +25,9 @@ class EMImputer(LowRankImputer):
         self.max_iter = max_iter
         self.tol = tol
 
-    def learn(self, data: Matrix, is_case: Mask) -> None:
+    def _fit_covariance(self, standardised: Floats) -> tuple[Floats, float]:
         if self.shrinkage is not None and not 0 < self.shrinkage < 1:
             raise InputError(f"shrinkage must lie between 0 and 1, not {self.shrinkage}.")
-        super().learn(data, is_case)
-
-    def _fit_covariance(self, standardised: Floats) -> tuple[Floats, float]:
         n_samples, n_features = standardised.shape
         dual = n_features > n_samples
         lines = np.ascontiguousarray(standardised.T if dual else standardised)

@@ -3,59 +3,55 @@
 import numpy as np
 
 from omisig.core.arrays import Mask
-from omisig.core.estimator import Step
 from omisig.core.matrix import Matrix
 from omisig.errors import InputError
+from omisig.estimators.base import Step
+from omisig.findings import exclusion, words
+from omisig.operations.scales import Select
 from omisig.preprocessing.scale import detect_scale
-
-NOISY, NEAR_BLANK = "varies too much in the QC injections", "too close to the blanks"
 
 
 class FeatureFilter(Step):
     """Drop features that are empty, constant or missing in over `max_missing` of the samples."""
 
+    operation_: Select
+
     def __init__(self, max_missing: float = 0.8) -> None:
         self.max_missing = max_missing
 
-    def reasons(self, data: Matrix) -> dict[str, Mask]:
-        """Which features fail, each under the first reason that applies."""
-        summary = data.summary
-        # A subject who lacks a whole block does not count against its features.
-        expected = (
-            len(data.values)
-            if data.blocks is None
-            else data.presence.sum(axis=0)[data.block_numbers]
-        )
+    def failures(self, data: Matrix) -> dict[str, Mask]:
+        """Which features fail, each under the first finding's code that applies."""
+        summary, expected = data.summary, len(data.values)
+        if data.blocks is not None:  # Lacking a whole block does not count against its features.
+            expected = data.presence.sum(axis=0)[data.block_numbers]
         failures = {
-            "empty": summary.observed == 0,
-            f"over {self.max_missing:.0%} missing": expected - summary.observed
-            > self.max_missing * expected,
-            "constant": ~summary.varies,
+            "empty feature": summary.observed == 0,
+            "sparse feature": expected - summary.observed > self.max_missing * expected,
+            "constant feature": ~summary.varies,
         }
         if data.background is not None:
-            is_raw = np.array(
-                [detect_scale(data.block(one)) != "none" for one in data.block_columns]
-            )
+            scales = np.array([detect_scale(data.block(one)) for one in data.block_columns])
             near_blank = (data.background > 0) & (summary.mean < data.background)
-            failures[NOISY] = np.isinf(data.background)
-            failures[NEAR_BLANK] = near_blank & is_raw[data.block_numbers]
+            failures["noisy feature"] = np.isinf(data.background)
+            failures["background feature"] = near_blank & (scales != "none")[data.block_numbers]
         failed = np.zeros(len(summary.mean), bool)
-        for reason, failing in failures.items():
-            failures[reason], failed = failing & ~failed, failed | failing
+        for code, failing in failures.items():
+            failures[code], failed = failing & ~failed, failed | failing
         return failures
 
-    def learn(self, data: Matrix, is_case: Mask) -> None:
-        reasons, n_samples = self.reasons(data), len(data.values)
-        self.kept_ = np.flatnonzero(~np.any(list(reasons.values()), axis=0))
-        if not len(self.kept_):
+    def learn(self, data: Matrix) -> Select:
+        failures, n_samples = self.failures(data), len(data.values)
+        kept = np.flatnonzero(~np.any(list(failures.values()), axis=0))
+        if not len(kept):
+            codes = [code for code in failures if failures[code].any()]
+            reasons = (
+                words(exclusion(code, "feature", [], most=self.max_missing)) for code in codes
+            )
             raise InputError(
                 f"No feature is usable in {n_samples} sample{'s' * (n_samples > 1)}: each is "
-                f"{' or '.join(name for name in reasons if reasons[name].any())}. Check the table, "
-                "or relax that filter."
+                f"{' or '.join(reasons)}. Check the table, or relax that filter."
             )
-
-    def apply(self, data: Matrix) -> Matrix:
-        return data if len(self.kept_) == data.values.shape[1] else data.select(self.kept_)
+        return Select(kept)
 
     def output_names(self, names: np.ndarray) -> np.ndarray:
-        return names[self.kept_]
+        return names[self.operation_.columns]

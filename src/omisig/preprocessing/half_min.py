@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from omisig.core.arrays import Mask
 from omisig.core.matrix import Matrix
-from omisig.preprocessing.mean import MeanImputer
+from omisig.estimators.base import Step
+from omisig.operations.gaps import Fill
 
 
-class HalfMinImputer(MeanImputer):
+class HalfMinImputer(Step):
     """Fill gaps with half the feature's training minimum on the raw scale.
 
     Parameters
@@ -19,12 +19,11 @@ class HalfMinImputer(MeanImputer):
     def __init__(self, log_base: float | None = None) -> None:
         self.log_base = log_base
 
-    def learn(self, data: Matrix, is_case: Mask) -> None:
+    def learn(self, data: Matrix) -> Fill:
         minimum = np.fmin.reduce(data.values)  # One pass, where the whole summary takes two.
         minimum[np.isnan(minimum)] = 0
         if self.log_base is None:
             # Half of a negative minimum would lie above it.
-            self.fill_ = np.minimum(minimum / 2, minimum)
-        else:
-            halving = np.log(2) / np.log(self.log_base)
-            self.fill_ = minimum - halving / (1 if data.spread is None else data.spread)
+            return Fill(np.minimum(minimum / 2, minimum))
+        halving = np.log(2) / np.log(self.log_base)
+        return Fill(minimum - halving / (1 if data.spread is None else data.spread))

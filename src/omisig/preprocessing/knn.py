@@ -1,13 +1,15 @@
 """kNN imputation from neighbouring features."""
 
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from omisig.core.arrays import Floats, Integers, Mask
-from omisig.core.estimator import Step
-from omisig.core.jit import guarded_kernel, kernel
+from omisig.core.jit import kernel
 from omisig.core.matrix import Matrix
+from omisig.estimators.base import Step
+from omisig.operations import Operation
+from omisig.operations.gaps import FillFromNeighbours
 
 # Neighbours kept beyond k, for samples that lack the nearest ones too.
 _RESERVES = 12
@@ -28,47 +30,49 @@ class KNNFeatureImputer(Step):
     samples that have both. A neighbour that the sample lacks is passed over for the next.
     """
 
-    # The standardised training table, held only while some feature's neighbours are pending.
-    _training: Floats | None = None
-
     def __init__(self, n_neighbors: int = 3) -> None:
         self.n_neighbors = n_neighbors
 
-    def learn(self, data: Matrix, is_case: Mask) -> None:
-        self.mean_, self.sd_ = data.summary.mean, data.summary.divisor
-        n_samples, n_features = data.values.shape
-        width = self.n_neighbors + _RESERVES
-        self.neighbors_ = np.zeros((n_features, width), dtype=np.int32)
-        self.weights_ = np.zeros((n_features, width))
+    def learn(self, data: Matrix) -> Operation:
+        summary, (n_samples, n_features) = data.summary, data.values.shape
+        shape = n_features, self.n_neighbors + _RESERVES
+        table = np.zeros(shape, np.int32), np.zeros(shape), self.n_neighbors
+        everything = np.ones(n_features, dtype=bool)
+        unsearched = _PartlySearched(
+            FillFromNeighbours(summary.mean, summary.divisor, *table),
+            np.ascontiguousarray(data.standardised.T),
+            everything,
+        )
         # The search is quadratic in the features, so on a wide table it waits until one has a gap.
-        self._training = np.ascontiguousarray(data.standardised.T)
-        self._pending = np.ones(n_features, dtype=bool)
-        wide = n_features > 2 * _TILE
-        self._search(data.summary.observed < n_samples if wide else self._pending)
+        found = unsearched.searched(
+            summary.observed < n_samples if n_features > 2 * _TILE else everything
+        )
+        return found if found.pending.any() else found.fill
 
-    def _search(self, wanted: Mask) -> None:
-        if self._training is None or not (wanted & self._pending).any():
-            return
-        features = np.flatnonzero(wanted & self._pending)
-        found = _nearest_features(self._training, features, self.neighbors_.shape[1])
-        self.neighbors_[features], self.weights_[features] = found
-        self._pending[features] = False
-        if not self._pending.any():
-            self._training = None
 
-    def apply(self, data: Matrix) -> Matrix:
-        has_gaps = data.summary.observed < len(data.values)
-        if not has_gaps.any():
-            return data
-        self._search(has_gaps)
-        table = (self.neighbors_, self.weights_, self.n_neighbors)
-        return data.with_values(_fill(data.values, self.mean_, self.sd_, *table))
+@dataclass(frozen=True, eq=False)
+class _PartlySearched(Operation):
+    fill: FillFromNeighbours
+    training: Floats
+    """Features by samples, standardised."""
+    pending: Mask
+    """The features whose neighbours have not been searched for."""
 
-    def __getstate__(self) -> dict[str, Any]:
-        """Finish the search first, so that a saved model holds no training samples."""
-        if self._training is not None:
-            self._search(self._pending)
-        return super().__getstate__()
+    def searched(self, wanted: Mask) -> "_PartlySearched":
+        features = np.flatnonzero(wanted & self.pending)
+        if not len(features):
+            return self
+        neighbours, weights = self.fill.neighbours.copy(), self.fill.weights.copy()
+        found = _nearest_features(self.training, features, neighbours.shape[1])
+        neighbours[features], weights[features] = found
+        fill = replace(self.fill, neighbours=neighbours, weights=weights)
+        return replace(self, fill=fill, pending=self.pending & ~wanted)
+
+    def __call__(self, data: Matrix) -> Matrix:
+        return self.searched(data.summary.observed < len(data.values)).fill(data)
+
+    def for_storing(self) -> Operation:
+        return self.searched(self.pending).fill
 
 
 def _nearest_features(training: Floats, features: Integers, width: int) -> tuple[Integers, Floats]:
@@ -188,23 +192,3 @@ def _exact_distances(training: Floats, features: Integers, candidates: Integers)
                 count += difference == difference
             exact[row, place] = square_sum / count
     return exact
-
-
-@guarded_kernel
-def _fill(
-    values: Floats, mean: Floats, sd: Floats, neighbors: Integers, weights: Floats, k: int
-) -> Floats:
-    filled = values.copy()
-    for i in range(values.shape[0]):
-        for j in range(values.shape[1]):
-            if not np.isnan(values[i, j]):
-                continue
-            total, weight, used = 0.0, 0.0, 0
-            for place in range(neighbors.shape[1]):
-                other = neighbors[j, place]
-                if used < k and not np.isnan(values[i, other]):
-                    total += weights[j, place] * (values[i, other] - mean[other]) / sd[other]
-                    weight += weights[j, place]
-                    used += 1
-            filled[i, j] = mean[j] + (sd[j] * total / weight if weight > 0 else 0.0)
-    return filled

@@ -1,14 +1,14 @@
 """Recognise the scale of a table and bring it to log2."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from omisig.core.arrays import Floats, Mask
-from omisig.core.estimator import Step
+from omisig.core.arrays import Floats
 from omisig.core.jit import kernel
 from omisig.core.matrix import Matrix
+from omisig.estimators.base import Step
+from omisig.operations.scales import Log2
 from omisig.settings import Scale, one_each
 
 # No logarithm of a measurement is this large, in any base in use.
@@ -71,56 +71,26 @@ class ScaleTransform(Step):
         "none": unchanged. "auto" decides from the training samples and stores `scale_`.
     """
 
+    operation_: Log2
+
     def __init__(self, scale: Scale | Sequence[Scale] = "auto") -> None:
         self.scale = scale
 
-    def learn(self, data: Matrix, is_case: Mask) -> None:
-        self.scales_: list[str] = []
-        # For raw features, the value that stands for not detected; for signed ones, c.
-        self.floor_ = np.ones(data.values.shape[1])
+    def learn(self, data: Matrix) -> Log2:
+        scales, floors = [], np.ones(data.values.shape[1])
         asked = one_each(Scale, self.scale, len(data.block_columns), "scale")
         for scale, columns in zip(asked, data.block_columns, strict=True):
             block = data.block(columns)
-            self.scales_.append(detect_scale(block) if scale == "auto" else scale)
-            if self.scales_[-1] == "raw":
+            scales.append(detect_scale(block) if scale == "auto" else scale)
+            if scales[-1] == "raw":
                 lowest = block.summary.minimum
                 if (lowest <= 0).any():
                     lowest = np.where(block.values > 0, block.values, np.inf).min(axis=0)
-                self.floor_[columns] = np.where(np.isfinite(lowest), lowest / 2, 1.0)
-            elif self.scales_[-1] == "signed" and (block.values < 0).any():
-                self.floor_[columns] = -np.median(block.values[block.values < 0])
+                floors[columns] = np.where(np.isfinite(lowest), lowest / 2, 1.0)
+            elif scales[-1] == "signed" and (block.values < 0).any():
+                floors[columns] = -np.median(block.values[block.values < 0])
+        return Log2(tuple(scales), floors)
 
     @property
     def scale_(self) -> str:
-        return ", ".join(self.scales_)
-
-    def feature_scales(self, data: Matrix) -> np.ndarray:
-        return np.array(self.scales_)[data.block_numbers]
-
-    def apply(self, data: Matrix) -> Matrix:
-        if data.blocks is None:
-            logs = to_log2(data.values, self.scales_[0], self.floor_)
-        else:
-            logs = np.empty_like(data.values)
-            for scale, columns in zip(self.scales_, data.block_columns, strict=True):
-                logs[:, columns] = to_log2(data.values[:, columns], scale, self.floor_[columns])
-        return replace(data, values=logs, scales=tuple(self.scales_), floors=self.floor_)
-
-
-def to_log2(values: Floats, scale: str, floor: Floats) -> Floats:
-    if scale == "raw":
-        return np.log2(np.where(values <= 0, floor, values))
-    if scale == "counts":
-        return np.log2(np.maximum(values, 0) + 1)
-    if scale == "signed":
-        return np.arcsinh(values / floor) / np.log(2) + np.log2(floor / 2)
-    return values
-
-
-def from_log2(logs: Floats, scale: str, floor: Floats) -> Floats:
-    """The measurements again, on the two scales whose transform is no plain logarithm."""
-    return (
-        np.exp2(logs) - 1
-        if scale == "counts"
-        else floor * np.sinh(np.log(2) * logs - np.log(floor / 2))
-    )
+        return ", ".join(self.operation_.scales)

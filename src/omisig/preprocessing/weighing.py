@@ -1,60 +1,70 @@
 """Whether a model should train with weights that balance the confounders."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.special import betainc, expit
 
-from omisig.core.arrays import Floats, Mask, fill_gaps
+from omisig.core.arrays import Floats, fill_gaps
 from omisig.core.confounders import Confounders
-from omisig.core.estimator import Step
 from omisig.core.matrix import Matrix
+from omisig.core.reuse import lazy
+from omisig.estimators.base import SupervisedStep
+from omisig.operations import UNCHANGED, Operation
+from omisig.outcomes import Outcome, TwoGroups, as_two_groups
 
 _TRACE_BELOW = 0.1
 _ENOUGH_FEATURES = 2000
 
 
-class ConfounderCheck(Step):
-    """Weights cost precision, so they are used only if the confounders show in the features.
+class Traces:
+    """Where a confounder could show in standardised features: their values, spreads and gaps."""
 
-    That is so if, within the groups, some feature's value, spread or gaps follow the chance of
-    being a case that the confounders give. The values must be standardised, and stay as they are.
-    """
+    def __init__(self, data: Matrix) -> None:
+        self.values = data.values[:, :: 1 + data.values.shape[1] // _ENOUGH_FEATURES]
 
-    @property
-    def uses_labels(self) -> bool:
-        return True
+    @lazy
+    def columns(self) -> Floats:
+        clipped, gaps = fill_gaps(self.values).clip(-2, 2), np.isnan(self.values)
+        # A few gaps would pass for a link by chance, far more often than the test allows.
+        common = np.minimum(gaps.sum(axis=0), (~gaps).sum(axis=0)) >= 10
+        return np.hstack([clipped, np.abs(clipped), gaps[:, common]], dtype=np.float32)
 
-    def learn(self, data: Matrix, is_case: Mask) -> None:
-        self.weighs_ = bool(data.confounders) and _simes(_p_values(data, is_case)) < _TRACE_BELOW
+    @lazy
+    def squares(self) -> Floats:
+        return np.einsum("ij,ij->j", self.columns, self.columns)
 
-    def apply(self, data: Matrix) -> Matrix:
-        if self.weighs_ or not data.confounders:
-            return data
-        return data.remember("unconfounded", lambda: replace(data, confounders=Confounders()))
+    def p_values(self, outcome: TwoGroups) -> Floats:
+        """Of each column's link, within the groups, to the chance of being a case."""
+        sides = np.array([outcome.is_case, ~outcome.is_case])
+        groups, chance = (
+            sides / np.sqrt(sides.sum(axis=1, keepdims=True)),
+            expit(outcome.sample_balance.leanings),
+        )
+        chance -= groups.T @ (groups @ chance)
+        if np.linalg.norm(chance) < 1e-6:
+            return np.ones(1)
+        axes = np.vstack([chance / np.linalg.norm(chance), groups]).astype(np.float32)
+        along, *of_groups = (axes @ self.columns) ** 2
+        within = self.squares - sum(of_groups)
+        explained = np.where(within > 1e-4 * self.squares, along / np.maximum(within, 1e-12), 0)
+        return betainc(max(len(outcome) - 3, 1) / 2, 0.5, 1 - explained.clip(0, 1))
 
 
-def _traces(values: Floats) -> Floats:
-    values = values[:, :: 1 + values.shape[1] // _ENOUGH_FEATURES]
-    clipped, gaps = fill_gaps(values).clip(-2, 2), np.isnan(values)
-    # A few gaps would pass for a link by chance, far more often than the test allows.
-    common = np.minimum(gaps.sum(axis=0), (~gaps).sum(axis=0)) >= 10
-    return np.hstack([clipped, np.abs(clipped), gaps[:, common]], dtype=np.float32)
+class ConfounderCheck(SupervisedStep):
+    """Weights cost precision, so a learner gets them only if the confounders show in the features."""
 
+    def prepare(self, data: Matrix) -> Traces:
+        return Traces(data)
 
-def _p_values(data: Matrix, is_case: Mask) -> Floats:
-    traces = data.remember("traces", lambda: _traces(data.values))
-    squares = data.remember("trace squares", lambda: np.einsum("ij,ij->j", traces, traces))
-    groups = np.array([is_case, ~is_case]) / np.sqrt([[is_case.sum()], [(~is_case).sum()]])
-    chance = expit(data.balance(is_case).log_odds)
-    chance -= groups.T @ (groups @ chance)
-    if np.linalg.norm(chance) < 1e-6:
-        return np.ones(1)
-    axes = np.vstack([chance / np.linalg.norm(chance), groups]).astype(np.float32)
-    along, *of_groups = (axes @ traces) ** 2
-    within = squares - sum(of_groups)
-    explained = np.where(within > 1e-4 * squares, along / np.maximum(within, 1e-12), 0).clip(0, 1)
-    return betainc(max(len(is_case) - 3, 1) / 2, 0.5, 1 - explained)
+    def learn_from(self, prepared: Traces, outcome: Outcome | None) -> Operation:
+        return UNCHANGED
+
+    def outcome_after(self, prepared: Traces, outcome: Outcome) -> Outcome:
+        if (
+            not outcome.confounders
+            or _simes(prepared.p_values(as_two_groups(outcome))) < _TRACE_BELOW
+        ):
+            return outcome
+        return outcome.balanced_for(Confounders())
 
 
 def _simes(p_values: Floats) -> float:

@@ -7,18 +7,18 @@ from os import PathLike
 from pathlib import Path
 
 from omisig.cohort import Cohort
-from omisig.readers.blocks import block_names, merge_blocks
-from omisig.readers.columns import find_column
-from omisig.readers.covariates import as_covariate
-from omisig.readers.design import with_design
-from omisig.readers.formats import choose_format
-from omisig.readers.names import read_names
-from omisig.readers.request import ORIENTATIONS, Request
-from omisig.readers.sheets import join_annotations, join_samples
-from omisig.readers.side_files import annotation_tables, sample_tables
-from omisig.readers.source import FilePath, Source
-from omisig.readers.vendors.cls import is_cls, with_classes
-from omisig.readers.vendors.isatab import assignment_file
+from omisig.readers.cells.columns import find_column
+from omisig.readers.cells.source import FilePath, Source
+from omisig.readers.formats.catalogue import choose_format
+from omisig.readers.formats.cls import is_cls, with_classes
+from omisig.readers.formats.isatab import assignment_file
+from omisig.readers.join.blocks import block_names, merge_blocks
+from omisig.readers.join.covariates import as_covariate
+from omisig.readers.join.design import with_design
+from omisig.readers.join.side_files import annotation_tables, sample_tables
+from omisig.readers.layout.names import read_names
+from omisig.readers.layout.request import ORIENTATIONS, Request
+from omisig.readers.layout.sheets import join_annotations, join_samples
 
 __all__ = ["as_covariate", "find_column", "read_cohort", "read_names"]
 

@@ -1,7 +1,7 @@
 """The whole recipe as one scikit-learn classifier."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,24 +9,21 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from omisig.core.arrays import Floats, Mask, fill_gaps
+from omisig.core.arrays import Floats, Mask
 from omisig.core.blocks import as_blocks, block_mask, join
-from omisig.core.estimator import Learner, Step
-from omisig.core.inputs import case_mask, case_position
 from omisig.core.matrix import Matrix
 from omisig.errors import InputError, listing
-from omisig.learners.calibration import Calibration
-from omisig.preprocessing import (
-    ConfounderCorrection,
-    FeatureFilter,
-    Normaliser,
-    ScaleTransform,
-    Standardiser,
-)
-from omisig.readers.vocabulary import names_a_batch
-from omisig.recipes.doubts import Assessment, assess, check_kind_of_values
-from omisig.recipes.experience import MOST_ABSENT, Experience
-from omisig.recipes.pipeline import apply_steps, build, check_feasible, learn_steps
+from omisig.estimators.base import Classifier
+from omisig.estimators.inputs import case_mask, case_position
+from omisig.findings import Finding, warning, words
+from omisig.operations.base import stored
+from omisig.operations.scales import Select
+from omisig.outcomes import TwoGroups
+from omisig.recipes.building import build, check_feasible
+from omisig.recipes.doubts import Assessment, assess
+from omisig.recipes.experience import MOST_ABSENT
+from omisig.recipes.models import definition
+from omisig.recipes.predictor import fit_predictor
 from omisig.settings import (
     AdjustOn,
     Imputer,
@@ -42,8 +39,9 @@ from omisig.settings import (
 )
 from omisig.spelling import respelled
 
-_FAR_SDS = 5
 _FEWEST_TO_JUDGE_A_COLUMN = 5
+# A held-out fold can look shifted by chance, so scikit-learn's methods do not warn of that.
+_WARNED_OF = ("features absent", "covariate unknown")
 
 
 class PredictionWarning(UserWarning):
@@ -59,7 +57,20 @@ def parse_recipe(options: dict[str, Any]) -> Recipe:
     return Recipe.parse(options).model_copy(update=foreign)
 
 
-class SignatureClassifier(Learner):
+@stored("origin")
+class Origin:
+    """What `omisig predict` must know of the study that made a model."""
+
+    group: str
+    case: tuple[str, ...]
+    control: tuple[str, ...]
+    columns: Mapping[str, str | None]
+    """The sample columns of the subject, sets, batch, site and order."""
+    qc_reference: Floats | None
+    """After a drift correction: each feature's log level in the pooled QCs."""
+
+
+class SignatureClassifier(Classifier):
     """From a raw table, samples by features with NaN allowed, to calibrated probabilities.
 
     The parameters are the recipe's options (`omisig.settings.Recipe`); None takes the default.
@@ -71,12 +82,7 @@ class SignatureClassifier(Learner):
     """
 
     allows_missing = True
-    qc_reference_: Floats
-    """Set by `omisig run` after a drift correction: each feature's log level in the pooled QCs."""
-    labels_: dict[str, Any]
-    """Set by `omisig run`: the group column, and the lists of case and control labels."""
-    design_: dict[str, str | None]
-    """Set by `omisig run`: the sample columns of the subject, sets, batch, site and order."""
+    origin_: Origin | None
 
     def __init__(
         self,
@@ -137,23 +143,10 @@ class SignatureClassifier(Learner):
     def covariate_names(self) -> Sequence[str]:
         return self.recipe.adjust if self.adjust else ()
 
-    def learn(self, data: Matrix, is_case: Mask) -> None:
-        recipe = self.recipe
-        check_feasible(recipe, data.values.shape[1])
-        self.pipeline_ = build(recipe, self.random_state)
-        to_logs, to_standard, rest = self._stages
-        logs = learn_steps(to_logs, data, is_case)
-        standardised = learn_steps(to_standard, logs, is_case)
-        whole_counts = [
-            scale == "counts" and bool((fill_gaps(data.values[:, columns]) % 1 == 0).all())
-            for scale, columns in zip(logs.scales, data.block_columns, strict=True)
-        ]
-        levels = self.pipeline_.require(Normaliser).levels(logs)
-        self.experience_ = Experience.of(standardised, levels, whole_counts)
-        data = learn_steps(rest, standardised, is_case)
-        learner = self.pipeline_.learner
-        learner.learn(data, is_case)
-        self.calibration_ = Calibration(learner.held_out_scores(data, is_case), data, is_case)
+    def _fit(self, data: Matrix, outcome: TwoGroups) -> None:
+        check_feasible(self.recipe, data.values.shape[1])
+        self.predictor_ = fit_predictor(build(self.recipe, self.random_state), data, outcome)
+        self.origin_ = None
 
     def _cases(self, y: Any, n_samples: int) -> Mask:
         self.case_position_ = case_position(self.classes_, self.case)
@@ -161,109 +154,51 @@ class SignatureClassifier(Learner):
             return case_mask(y, n_samples, self.case)
         return super()._cases(y, n_samples)
 
-    @property
-    def _stages(self) -> tuple[list[Step], list[Step], list[Step]]:
-        """The steps that lead to logs, those that lead on to standardised values, and the rest."""
-        to_logs = self.pipeline_.split_after(ScaleTransform)[0]
-        to_standard, rest = self.pipeline_.split_after(Standardiser)
-        return to_logs, to_standard[len(to_logs) :], rest
-
-    def scores(self, data: Matrix) -> Floats:
-        return self.pipeline_.scores(data)
-
     def probabilities(self, scores: Floats) -> Floats:
-        if self.case_position_ == 0:
-            return 1 - self.calibration_.probabilities(-scores)
-        return self.calibration_.probabilities(scores)
+        calibration = self.predictor_.calibration
+        return 1 - calibration(-scores) if self.case_position_ == 0 else calibration(scores)
 
     @property
     def threshold_(self) -> float:
-        return self.calibration_.prevalence
+        return self.predictor_.calibration.prevalence
 
     @property
     def features_used_(self) -> np.ndarray:
         """The names of the features that passed the filters in training."""
         names = getattr(self, "feature_names_in_", np.arange(self.n_features_in_))
         names = names[~np.isin(names, self.covariate_names)] if self.covariate_names else names
-        feature_filter = self.pipeline_.find(FeatureFilter)
-        return names if feature_filter is None else feature_filter.output_names(names)
+        return names[self.predictor_.first(Select).columns]
 
     def decision_function(self, X: Any) -> Floats:
         """A DataFrame's columns are matched by name: any order, extras, and a few absent."""
         found = self.assess(X)
-        is_faulty = (found.faults != "") & ~np.isnan(found.distances)
-        if is_faulty.sum() > len(is_faulty) / 2:
-            message = f"Most of these scores cannot be trusted: {listing(set(found.faults[is_faulty]), 2)}."
+        messages = [words(one) for one in found.findings if one.code in _WARNED_OF]
+        faults = [one for one in found.faults.values() if one.code != "empty sample"]
+        if len(faults) > len(found.scores) / 2:
+            messages.append(f"Most of these scores cannot be trusted: {words(faults[0])}.")
+        for message in messages:
             warnings.warn(message, PredictionWarning, stacklevel=2)
         return -found.scores if self.case_position_ == 0 else found.scores
 
     def assess(self, X: Any) -> Assessment:
         """The scores, which are positive for a case, and every reason to doubt them."""
         check_is_fitted(self)
+        lacking: list[Finding] = []
         if isinstance(X, pd.Series):
             X = X.to_frame().T.infer_objects()
         if self.layout_ and (tables := as_blocks(X)):
             X = join(tables, self.layout_)
         if isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_"):
-            X = self._aligned(X)
-        raw = self._checked(X, fitting=False)
-        self._check_covariates(raw)
-        to_logs, to_standard, rest = self._stages
-        check_kind_of_values(self.experience_, raw, self.pipeline_.require(ScaleTransform).scales_)
-        logs, slope = apply_steps(to_logs, raw), self.calibration_.slope
-        found = assess(
-            self.experience_,
-            apply_steps(to_standard, logs),
-            self.pipeline_.require(Normaliser).levels(logs),
-            self.features_used_,
-            lambda data: slope * self.pipeline_.learner.scores(apply_steps(rest, data)),
-        )
-        return replace(found, scores=found.scores / slope)
+            X, lacking = self._aligned(X)
+        found = assess(self.predictor_, self._checked(X, fitting=False), self.features_used_)
+        return replace(found, findings=[*lacking, *found.findings])
 
-    def try_out(self) -> Floats:
-        """The probabilities of made-up samples. A damaged model fails here, and not on a patient."""
-        correction, covariates = self.pipeline_.find(ConfounderCorrection), {}
-        for name, levels in (correction.design_.levels if correction else {}).items():
-            covariates[name] = np.full(3, np.nan) if levels is None else np.array(levels[:1] * 3)
-        n_features = self.n_features_in_ - len(covariates)
-        values = 1.0 + np.arange(3 * n_features).reshape(3, n_features) % 7
-        values[0, 1::3] = np.nan
-        scores = self.scores(Matrix(values, covariates, blocks=self.block_mask_))
-        return np.asarray_chkfinite(self.probabilities(scores))
-
-    def _check_covariates(self, raw: Matrix) -> None:
-        correction = self.pipeline_.find(ConfounderCorrection)
-        if not correction:
-            return
-        design = correction.design_
-        for (name, levels), own in zip(design.levels.items(), design.slices, strict=True):
-            column = raw.covariates[name]
-            if levels is None:
-                z = design(raw.covariates)[:, own]
-                if np.median(np.abs(z)) > _FAR_SDS * (1 + 1 / len(z)):
-                    raise InputError(
-                        f"{name!r} lies far from its training mean of {design.mean[own][0]:.3g}. "
-                        "Give it in the same unit."
-                    )
-                is_unknown = np.isnan(column)
-            else:
-                is_unknown = ~np.isin(column, levels)
-                # New samples are bound to come in new batches.
-                if (new := set(column[is_unknown]) - {""}) and not names_a_batch(name):
-                    raise InputError(
-                        f"{name!r} holds {listing(sorted(new))}, and the model knows only "
-                        f"{listing(levels, 12)}. Use those, or leave the cell empty."
-                    )
-            if is_unknown.any():
-                message = f"Missing or new values of {name!r} were adjusted as if average."
-                warnings.warn(message, PredictionWarning, stacklevel=4)
-
-    def _aligned(self, X: pd.DataFrame) -> pd.DataFrame:
+    def _aligned(self, X: pd.DataFrame) -> tuple[pd.DataFrame, list[Finding]]:
         if (
             np.array_equal(X.columns, self.feature_names_in_)
             and pd.notna(X.to_numpy()).any(0).all()
         ):
-            return X
+            return X, []
         if X.columns.has_duplicates:
             raise InputError(f"Columns {listing(X.columns[X.columns.duplicated()])} are repeated.")
         X = X.set_axis(respelled(X.columns.map(str).tolist(), self.feature_names_in_), axis=1)
@@ -276,10 +211,10 @@ class SignatureClassifier(Learner):
         present = X.columns
         if len(X) >= _FEWEST_TO_JUDGE_A_COLUMN:
             # An empty column is as good as absent, unless it was often empty in training too.
-            is_usual = pd.Series(self.experience_.gap_shares > 0.2, self.features_used_)
+            is_usual = pd.Series(self.predictor_.experience.gap_shares > 0.2, self.features_used_)
             present = present[X.notna().any().to_numpy() | present.isin(is_usual.index[is_usual])]
         given = blocks[(blocks & used.isin(present)).any(axis=1)]
-        if len(given) and self.recipe.model != "panel":
+        if len(given) and not definition(self.recipe.model).stands_alone:
             used = used[given.any(axis=0)]
         absent = used.difference(present, sort=False)
         count = f"{len(absent)} of the model's {len(used)} features are absent or empty"
@@ -288,7 +223,5 @@ class SignatureClassifier(Learner):
                 f"{count}: {listing(absent)}. At most {MOST_ABSENT:.0%} may be. "
                 "Name the features as in the training table."
             )
-        if len(absent):
-            message = f"{count} and were treated as missing: {listing(absent, 20)}."
-            warnings.warn(message, PredictionWarning, stacklevel=4)
-        return X.reindex(columns=self.feature_names_in_)
+        finding = warning("features absent", count=len(absent), total=len(used), features=absent)
+        return X.reindex(columns=self.feature_names_in_), [finding] * bool(len(absent))

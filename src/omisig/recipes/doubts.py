@@ -1,16 +1,23 @@
 """Reasons not to trust a model's answer for a new table or a new sample."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from omisig.core.arrays import Floats, Mask, row_medians, summarise
+from omisig.core.arrays import Floats, Integers, Mask, row_medians, summarise
 from omisig.core.matrix import Matrix
 from omisig.errors import InputError, listing
+from omisig.findings import Finding, warning
+from omisig.operations import apply_all
+from omisig.operations.covariates import CovariateTerms, SubtractCovariates
+from omisig.operations.scales import Log2
 from omisig.preprocessing.scale import LARGEST_LOG
+from omisig.readers.layout.vocabulary import names_a_batch
 from omisig.recipes.experience import Experience, gap_shares
+from omisig.recipes.predictor import Predictor, levels_taken_out
 
+_FAR_SDS = 5
 # An answer hangs on doubtful values if they can move its log odds this far across the threshold, or
 # that far on one side of it.
 _SWAY_ACROSS, _SWAY_WITHIN = 1.0, 4.0
@@ -24,76 +31,95 @@ class Assessment:
     distances: Floats
     """1 is that of a typical training sample. NaN for a sample without any value."""
     outlying: Mask
-    faults: np.ndarray
-    """For each sample: what is wrong with its values, so that its score means nothing; or ""."""
-    warnings: list[str]
+    faults: dict[int, Finding]
+    """By row: what is wrong with a sample's values, so that its score means nothing."""
+    findings: list[Finding]
 
 
-def assess(
-    experience: Experience,
-    data: Matrix,
-    levels: Floats,
-    names: np.ndarray,
-    log_odds: Callable[[Matrix], Floats],
-) -> Assessment:
-    """`data` is standardised, and `log_odds` is relative to the model's threshold."""
-    scores, distances = log_odds(data), experience.distances(data)
+def assess(predictor: Predictor, raw: Matrix, names: np.ndarray) -> Assessment:
+    """`names` are those of the features that the predictor selects."""
+    experience, (to_logs, to_standard, rest) = predictor.experience, predictor.parts()
+    correction = predictor.find(SubtractCovariates)
+    findings = list(_check_covariates(correction.terms, raw)) if correction else []
+    _check_kind_of_values(experience, raw, predictor.first(Log2).scales)
+    logs = apply_all(to_logs, raw)
+    data, levels = apply_all(to_standard, logs), levels_taken_out(to_standard, logs)
+    distances, off_level = experience.distances(data), experience.off_level(levels)
     is_measured = ~np.isnan(distances)
+    _check_scale(distances[is_measured], levels[off_level])
+
+    def score(standardised: Matrix) -> Floats:
+        return predictor.scorer(apply_all(rest, standardised).values)
+
+    scores, is_known = score(data), np.isfinite(data.values)
+    is_shifted = experience.beyond(row_medians(data.values.T), 1.0) & (is_known.sum(axis=0) >= 3)
+    extreme, faults = experience.beyond(data.values) | (is_shifted & is_known), {}
+    # Of several faults, the last one stands.
+    for row in _hanging_on(extreme, data, scores, score, predictor.calibration.slope):
+        worst = np.flatnonzero(extreme[row])[np.argsort(-np.abs(data.values[row, extreme[row]]))]
+        faults[row] = warning("extreme values", features=names[worst])
+    shares = gap_shares(data)
+    for row in np.flatnonzero(experience.too_empty(data)):
+        faults[row] = warning("too many gaps", share=shares[row])
+    faults |= dict.fromkeys(np.flatnonzero(off_level), warning("extreme level"))
+    faults |= dict.fromkeys(np.flatnonzero(~is_measured), warning("empty sample"))
+    if is_shifted.any():
+        findings.append(warning("features shifted", features=names[is_shifted]))
+    if _is_shifted_as_a_whole(data.values, distances[is_measured]):
+        findings.append(warning("cohort shifted", "batch"))
+    return Assessment(scores, distances, distances > experience.distance_limit, faults, findings)
+
+
+def _check_scale(distances: Floats, extreme_levels: Floats) -> None:
     # A few samples can lie further out than a whole cohort before the scale is to blame.
-    if is_measured.any() and (typical := np.nanmedian(distances)) > 5 + 5 / is_measured.sum():
+    if len(distances) and (typical := np.median(distances)) > _FAR_SDS * (1 + 1 / len(distances)):
         raise InputError(
             f"These samples lie {typical:.0f} times as far from the training means as is typical, "
             f"so the table is on another scale. {_SAME_SCALE}"
         )
-    off_level = experience.off_level(levels)
-    if off_level.sum() > is_measured.sum() / 2:
+    if len(extreme_levels) > len(distances) / 2:
         raise InputError(
-            f"These samples' overall level is about {2 ** np.nanmedian(levels[off_level]):.2g} times "
+            f"These samples' overall level is about {2 ** np.nanmedian(extreme_levels):.2g} times "
             f"that in training, so the table is on another scale. {_SAME_SCALE}"
         )
-    medians = row_medians(data.values.T)
-    is_shifted = experience.beyond(medians, 1.0) & (np.isfinite(data.values).sum(axis=0) >= 3)
-    extreme = experience.beyond(data.values) | (is_shifted & np.isfinite(data.values))
-
-    faults = np.full(len(scores), "", object)
-    for row in np.flatnonzero(_hangs_on(extreme, data, scores, log_odds)):
-        worst = np.flatnonzero(extreme[row])[np.argsort(-np.abs(data.values[row, extreme[row]]))]
-        faults[row] = f"{listing(names[worst], 3)} far outside the training range"
-    too_empty = experience.too_empty(data)
-    faults[too_empty] = [f"{share:.0%} of values missing" for share in gap_shares(data)[too_empty]]
-    faults[off_level] = "overall level far outside the training range"
-    faults[~is_measured] = "no measured value"
-
-    warnings = []
-    if is_shifted.any():
-        warnings.append(
-            f"Most samples have {listing(names[is_shifted])} outside the training range. Check that "
-            "the units are those of the training table."
-        )
-    if _is_shifted_as_a_whole(data.values, distances[is_measured]):
-        warnings.append(
-            "The whole cohort is shifted from the training samples, as by another batch or platform. "
-            "The order of the probabilities may hold, but their size and the calls may not. Run the "
-            "training study's pooled QC with these samples, or train again on both cohorts with "
-            "--batch."
-        )
-    return Assessment(scores, distances, distances > experience.distance_limit, faults, warnings)
 
 
-def _hangs_on(
-    doubtful: Mask, data: Matrix, scores: Floats, log_odds: Callable[[Matrix], Floats]
-) -> Mask:
-    """Score again, with the doubtful values low and then high in their usual range."""
-    rows, swayed = np.flatnonzero(doubtful.any(axis=1)), np.zeros(len(scores), bool)
-    if len(rows):
-        part = data.take(rows)
-        tries = [
-            log_odds(part.with_values(np.where(doubtful[rows], z, part.values))) for z in (-2, 2)
-        ]
-        lowest, highest = np.sort([scores[rows], *tries], axis=0)[[0, -1]]
-        limit = np.where((lowest < 0) & (highest > 0), _SWAY_ACROSS, _SWAY_WITHIN)
-        swayed[rows] = highest - lowest > limit
-    return swayed
+def _check_covariates(terms: CovariateTerms, raw: Matrix) -> Iterator[Finding]:
+    for (name, levels), own in zip(terms.levels.items(), terms.slices, strict=True):
+        column = raw.covariates[name]
+        if levels is None:
+            z = terms(raw.covariates)[:, own]
+            if np.median(np.abs(z)) > _FAR_SDS * (1 + 1 / len(z)):
+                raise InputError(
+                    f"{name!r} lies far from its training mean of {terms.mean[own][0]:.3g}. "
+                    "Give it in the same unit."
+                )
+            is_unknown = np.isnan(column)
+        else:
+            is_unknown = ~np.isin(column, levels)
+            # New samples are bound to come in new batches.
+            if (new := set(column[is_unknown]) - {""}) and not names_a_batch(name):
+                raise InputError(
+                    f"{name!r} holds {listing(sorted(new))}, and the model knows only "
+                    f"{listing(levels, 12)}. Use those, or leave the cell empty."
+                )
+        if is_unknown.any():
+            yield warning("covariate unknown", column=name)
+
+
+def _hanging_on(
+    doubtful: Mask, data: Matrix, scores: Floats, score: Callable[[Matrix], Floats], slope: float
+) -> Integers:
+    """The rows whose answer changes when the doubtful values lie low or high in their usual range."""
+    rows = np.flatnonzero(doubtful.any(axis=1))
+    if not len(rows):
+        return rows
+    part = data.take(rows)
+    tries = [score(part.with_values(np.where(doubtful[rows], z, part.values))) for z in (-2, 2)]
+    lowest, highest = slope * np.sort([scores[rows], *tries], axis=0)[[0, -1]]
+    return rows[
+        highest - lowest > np.where((lowest < 0) & (highest > 0), _SWAY_ACROSS, _SWAY_WITHIN)
+    ]
 
 
 def _is_shifted_as_a_whole(values: Floats, distances: Floats) -> bool:
@@ -105,7 +131,7 @@ def _is_shifted_as_a_whole(values: Floats, distances: Floats) -> bool:
     return bool(np.median(distances) > 1.5 or shift > 0.15 + 0.6 / np.sqrt(len(distances)))
 
 
-def check_kind_of_values(experience: Experience, raw: Matrix, scales: list[str]) -> None:
+def _check_kind_of_values(experience: Experience, raw: Matrix, scales: tuple[str, ...]) -> None:
     """Refuse logs where the model takes measurements, which normalising could otherwise hide."""
     for columns, scale, were_whole in zip(
         raw.block_columns, scales, experience.whole_counts, strict=True

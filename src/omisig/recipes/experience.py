@@ -1,11 +1,10 @@
 """What a model saw in training, for judging whether new samples are like that."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from omisig.core.arrays import Floats, Mask, row_medians
 from omisig.core.matrix import Matrix
+from omisig.operations.base import stored
 
 # A value is extreme this many SDs outside the training samples' range.
 _EXTREME_SDS = 2.5
@@ -20,7 +19,7 @@ def deviations(standardised: Matrix) -> Floats:
     return row_medians(np.abs(standardised.values))
 
 
-@dataclass(frozen=True)
+@stored("experience")
 class Experience:
     lowest: Floats
     """For each feature, once standardised."""
@@ -31,14 +30,16 @@ class Experience:
     """Of a sample: the share of gaps that nearly all training samples stayed under."""
     levels: Floats
     """The lowest and the highest level that normalising took out, for each block."""
-    whole_counts: list[bool]
+    whole_counts: tuple[bool, ...]
     """For each block."""
     typical_deviation: float
     distance_limit: float
     """The multiple of the typical deviation beyond which a sample is outlying."""
 
     @classmethod
-    def of(cls, standardised: Matrix, levels: Floats, whole_counts: list[bool]) -> "Experience":
+    def of(
+        cls, standardised: Matrix, levels: Floats, whole_counts: tuple[bool, ...]
+    ) -> "Experience":
         summary, expected = standardised.summary, standardised.expected
         known = np.sort(deviations(standardised)[expected.any(axis=1)])
         low, median, high = known[len(known) * np.arange(1, 4) // 4]

@@ -4,13 +4,13 @@ import altair as alt
 import pandas as pd
 
 from omisig.report.style import GREY, INK, ORANGE, by_group, diagonal
-from omisig.study.results import Results
+from omisig.results import RunResults
 
 _MOST_POINTS = 3000
 
 
-def _components(results: Results) -> alt.Chart:
-    samples = results.tables["samples"]
+def _components(results: RunResults) -> alt.Chart:
+    samples = results.frames.samples
     shown = samples.iloc[:: 1 + len(samples) // _MOST_POINTS]
     return (
         alt.Chart(shown[["sample_id", "group", "batch", "pc1", "pc2", "outlying"]])
@@ -24,19 +24,19 @@ def _components(results: Results) -> alt.Chart:
     )
 
 
-def pca_by_group(results: Results) -> alt.Chart:
+def pca_by_group(results: RunResults) -> alt.Chart:
     return _components(results).encode(color=by_group(results))
 
 
-def pca_by_batch(results: Results) -> alt.Chart:
+def pca_by_batch(results: RunResults) -> alt.Chart:
     return _components(results).encode(
         color=alt.Color("batch:N", title=None), shape=alt.Shape("batch:N", title=None)
     )
 
 
-def missingness(results: Results) -> alt.Chart:
+def missingness(results: RunResults) -> alt.Chart:
     return (
-        alt.Chart(results.tables["missingness"].round(3), width=760, height=100)
+        alt.Chart(results.frames.missingness.round(3), width=760, height=100)
         .mark_rect()
         .encode(
             x=alt.X(
@@ -61,9 +61,9 @@ def missingness(results: Results) -> alt.Chart:
     )
 
 
-def imputed(results: Results) -> alt.Chart:
+def imputed(results: RunResults) -> alt.Chart:
     return (
-        alt.Chart(results.tables["imputed"])
+        alt.Chart(results.frames.imputed)
         .mark_line(interpolate="step", size=2)
         .encode(
             x=alt.X("value", title="Standardised value"),
@@ -86,12 +86,12 @@ def _qq(table: pd.DataFrame) -> alt.LayerChart:
     ) + diagonal(table["expected"].max())
 
 
-def qq_confounders(results: Results) -> alt.LayerChart:
-    return _qq(results.tables["qq_confounders"])
+def qq_confounders(results: RunResults) -> alt.LayerChart:
+    return _qq(results.frames.qq_confounders)
 
 
-def qq_group(results: Results) -> alt.LayerChart:
-    return _qq(results.tables["qq_group"])
+def qq_group(results: RunResults) -> alt.LayerChart:
+    return _qq(results.frames.qq_group)
 
 
 CHARTS = {

@@ -5,15 +5,15 @@ import numpy as np
 import pandas as pd
 
 from omisig.report.style import BLUE, DIVERGING, GREY, INK, ORANGE, by_group, rule, sides
-from omisig.study.results import Results
+from omisig.results import RunResults
 
-_VOLCANO_POINTS = 1500
+VOLCANO_POINTS = 1500
 
 
-def volcano(results: Results) -> alt.Chart:
-    markers = results.tables["markers"].dropna(subset="p_value").sort_values("p_value")
-    rest = markers[_VOLCANO_POINTS:]
-    shown = pd.concat([markers[:_VOLCANO_POINTS], rest[:: 1 + len(rest) // _VOLCANO_POINTS]])[::-1]
+def volcano(results: RunResults) -> alt.Chart:
+    markers = results.frames.markers.dropna(subset="p_value").sort_values("p_value")
+    rest = markers[VOLCANO_POINTS:]
+    shown = pd.concat([markers[:VOLCANO_POINTS], rest[:: 1 + len(rest) // VOLCANO_POINTS]])[::-1]
     has_folds = markers["fold_change"].notna().all()
     kinds = ["stable", "q < 0.05", "other"]
     table = shown[["feature", "difference", "effect_size", "q_value"]].assign(
@@ -38,8 +38,8 @@ def volcano(results: Results) -> alt.Chart:
     )
 
 
-def module_heat_map(results: Results) -> alt.HConcatChart:
-    table = results.tables["module_values"].round(2)
+def module_heat_map(results: RunResults) -> alt.HConcatChart:
+    table = results.frames.module_values.round(2)
     order = table["module"].unique().tolist()
     first = table[table["module"] == order[0]].set_index("sample_id")["value"]
     table = table.assign(place=table["sample_id"].map(first.rank(method="first")))
@@ -66,8 +66,8 @@ def module_heat_map(results: Results) -> alt.HConcatChart:
     return alt.hconcat(*panels)
 
 
-def marker_plots(results: Results) -> alt.FacetChart:
-    table = results.tables["marker_values"]
+def marker_plots(results: RunResults) -> alt.FacetChart:
+    table = results.frames.marker_values
     side = (table["group"] == sides(results)[1]).astype(float)
     table = table.assign(
         x=side + np.random.default_rng(0).uniform(-0.22, 0.22, len(table)),
@@ -91,8 +91,8 @@ def marker_plots(results: Results) -> alt.FacetChart:
     return (points + medians).facet(facet, columns=4).resolve_scale(y="independent")
 
 
-def pathways(results: Results) -> alt.LayerChart:
-    best = results.tables["enrichment"].drop_duplicates("set").head(12)
+def pathways(results: RunResults) -> alt.LayerChart:
+    best = results.frames.enrichment.drop_duplicates("set").head(12)
     tests = {"rank_q": "rank test", "over_representation_q": "over-representation"}
     table = best.rename(columns=tests).melt(["set", "measured"], list(tests.values()), "test", "q")
     points = alt.Chart(table.assign(height=-np.log10(table["q"].clip(1e-300))), height={"step": 24})

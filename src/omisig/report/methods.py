@@ -1,10 +1,9 @@
 """The Methods paragraph and the reporting checklist, from the settings that ran."""
 
-from typing import Any
-
-from omisig.preprocessing.filters import NEAR_BLANK, NOISY
-from omisig.report.verdict import auc_text
-from omisig.study.results import Results
+from omisig.recipes import definition
+from omisig.recipes.building import leaves_gaps
+from omisig.results import RunResults
+from omisig.settings import Recipe
 
 _SCALES = {
     "raw": "log2-transformed, with zeros at half the feature's minimum",
@@ -30,115 +29,78 @@ _IMPUTERS = {
     "sparse": "by sparse coding",
     "mean": "at the feature's mean",
 }
-_SELECTORS = {
-    "t": "t-test",
-    "fisher": "Fisher score",
-    "gini": "Gini index",
-    "stability": "stability selection",
-}
-_MODELS = {
-    "consensus": (
-        "a blend of three kernel ridge regressions, a lasso and an undersampling ensemble of random "
-        "forests, with weights from inner cross-validation shrunk towards equal"
-    ),
-    "ridge": "ridge regression, tuned by inner cross-validation",
-    "elastic-net": "elastic-net logistic regression, tuned by inner cross-validation",
-    "plsda": "PLS-DA, tuned by inner cross-validation",
-    "svm-linear": "a linear support vector machine, tuned by inner cross-validation",
-    "svm-rbf": "a Gaussian support vector machine, tuned by inner cross-validation",
-    "panel": "ridge regression on {keep} features chosen by forward selection",
-}
 
 
-def _filters(results: Results) -> str:
-    settings, reasons = results.summary["settings"], set(results.tables["exclusions"]["reason"])
-    rules = ["were constant", f"were missing in over {settings['max_missing']:.0%} of samples"]
-    if NOISY in reasons:
-        rules.append(f"had a relative SD above {settings['max_qc_variation']:.0%} in the QCs")
-    if NEAR_BLANK in reasons:
-        rules.append(f"averaged under {settings['blank_ratio']:g} times the blanks")
+def _filters(results: RunResults) -> str:
+    selection, codes = results.settings.selection, {one.code for one in results.findings}
+    rules = [
+        "were constant",
+        f"were missing in over {results.settings.recipe.max_missing:.0%} of samples",
+    ]
+    if "noisy feature" in codes:
+        rules.append(f"had a relative SD above {selection.max_qc_variation:.0%} in the QCs")
+    if "background feature" in codes:
+        rules.append(f"averaged under {selection.blank_ratio:g} times the blanks")
     return (
         f"Features that {', '.join(rules[:-1])} or {rules[-1]} were dropped, which left "
-        f"{results.summary['features_used']:,} in the final model."
+        f"{results.model.features_used:,} in the final model."
     )
 
 
-def _preparation(results: Results) -> str:
-    summary, settings = results.summary, results.summary["settings"]
-    scales = "; or ".join(_SCALES[scale] for scale in dict.fromkeys(summary["scale"].split(", ")))
-    sentences = ["Drift and batch levels were corrected from pooled QC injections."] * summary[
-        "qc_corrected"
-    ]
+def _preparation(results: RunResults) -> str:
+    model, recipe = results.model, results.settings.recipe
+    scales = "; or ".join(_SCALES[scale] for scale in dict.fromkeys(model.scale.split(", ")))
+    sentences = [
+        "Drift and batch levels were corrected from pooled QC injections."
+    ] * model.qc_corrected
     sentences += [_filters(results), f"Values were {scales}."]
-    if used := [
-        _NORMALISATIONS.get(name, name)
-        for name in dict.fromkeys(summary["normalisation"])
-        if name != "none"
-    ]:
-        sentences.append(f"Samples were normalised by {' or '.join(used)}.")
-    if settings["adjust"]:
+    methods = dict.fromkeys(name for name in model.normalisation if name != "none")
+    if methods:
+        used = " or ".join(_NORMALISATIONS.get(name, name) for name in methods)
+        sentences.append(f"Samples were normalised by {used}.")
+    if "depth differs" in {one.code for one in results.findings}:
+        sentences.append("Since the groups differed in depth, counts were first thinned at random.")
+    if recipe.adjust:
         sentences.append(
-            f"Each feature was adjusted for {', '.join(settings['adjust'])} by least squares "
-            f"{_SLOPES[settings['adjust_on']]}."
+            f"Each feature was adjusted for {', '.join(recipe.adjust)} by least squares "
+            f"{_SLOPES[recipe.adjust_on]}."
         )
     return " ".join([*sentences, "Features were standardised."])
 
 
-def _gaps(settings: dict[str, Any]) -> str:
-    if settings["modules"] == "sparse":
+def _gaps(recipe: Recipe) -> str:
+    if recipe.modules == "sparse":
         return "Missing values were masked, not imputed."
-    if settings["imputer"]:
-        return f"Missing values were imputed {_IMPUTERS[settings['imputer']]}."
-    if settings["modules"] != "none":
-        return f"Missing values were imputed {_IMPUTERS['knn']}."
-    return (
-        "Missing values were set to the feature's mean for some "
-        "learners, and below its minimum for others."
-    )
+    if leaves_gaps(recipe):
+        return f"Missing values were {definition(recipe.model).own_gaps}."
+    return f"Missing values were imputed {_IMPUTERS[recipe.imputer or 'knn']}."
 
 
-def _model(summary: dict[str, Any]) -> str:
-    settings, grouping = summary["settings"], ""
-    if settings["modules"] != "none":
-        kinds = {
-            "kmeans": "k-means",
-            "hierarchical": f"{settings['linkage']}-linkage clustering",
-            "sparse": f"sparse coding (λ = {settings['alpha']})",
-        }
-        grouping = (
-            f"Features were grouped into {summary['modules']} modules "
-            f"by {kinds[settings['modules']]}. "
-        )
-    if settings["model"] in _MODELS:
-        return f"{grouping}The classifier was {_MODELS[settings['model']].format(**settings)}."
-    members = (
-        "linear SVMs"
-        if settings["member"] == "svm"
-        else f"random forests of {settings['n_trees']} trees"
-    )
-    number = "a tuned number of" if settings["keep"] == "auto" else f"the top {settings['keep']}"
-    kept = (
-        ""
-        if settings["keep"] == "all"
-        else f" and to {number} inputs by {_SELECTORS[settings['selector']]}"
-    )
-    return (
-        f"{grouping}The classifier was a {settings['vote']} vote of {settings['n_members']} {members}, "
-        f"each fitted to a balanced undersample{kept}."
-    )
+def _model(results: RunResults) -> str:
+    recipe, grouping = results.settings.recipe, ""
+    kinds = {
+        "kmeans": "k-means",
+        "hierarchical": f"{recipe.linkage}-linkage clustering",
+        "sparse": f"sparse coding (λ = {recipe.alpha})",
+    }
+    if recipe.modules in kinds:
+        method = kinds[recipe.modules]
+        grouping = f"Features were grouped into {results.model.modules} modules by {method}. "
+    return f"{grouping}The classifier was {definition(recipe.model).describe(recipe)}."
 
 
-def _validation(summary: dict[str, Any]) -> str:
-    settings = summary["settings"]
-    repeats = "" if settings["repeats"] == 1 else f", repeated {settings['repeats']} times"
+def _validation(results: RunResults) -> str:
+    evidence, balanced_for = results.evidence, results.headline.balanced_for
+    repeats = results.settings.validation.repeats
     text = (
-        f"Performance was estimated by stratified {summary['folds']}-fold cross-validation by subject"
-        f"{repeats}, with every step that learns from study samples fitted within the training fold. "
+        f"Performance was estimated by stratified {results.counts.folds}-fold cross-validation by "
+        f"subject{f', repeated {repeats} times' * (repeats != 1)}, with every step that learns from "
+        "study samples fitted within the training fold. "
     )
-    if summary["balanced_for"]:
-        alike = " and ".join(["fold", *summary["strata"]])
+    if balanced_for:
+        alike = " and ".join(["fold", *evidence.strata])
         text += (
-            f"All figures were balanced for {', '.join(summary['balanced_for'])} by overlap weights "
+            f"All figures were balanced for {', '.join(balanced_for)} by overlap weights "
             "(Li, Morgan and Zaslavsky 2018), with splines for numbers. The AUC is over the pairs "
             f"that share their {alike} (Janes and Pepe 2008), with a score interval for the effective "
             "sample size, widened for cross-validation."
@@ -147,46 +109,52 @@ def _validation(summary: dict[str, Any]) -> str:
         text += (
             "The AUC is the mean over folds, with a score interval widened for cross-validation."
         )
-    if summary["permutations_run"]:
-        within = " and ".join(["folds", *summary["strata"]])
-        conditional = ", conditionally on the confounders" * bool(
-            settings["adjust"] or summary["balanced_for"]
-        )
+    if evidence.permutations_run:
+        within = " and ".join(["folds", *evidence.strata])
+        conditional = ", conditionally on the confounders" * _has_confounders(results)
         text += (
-            f" The model was refitted to {summary['permutations_run']} permutations of the labels within "
+            f" The model was refitted to {evidence.permutations_run} permutations of the labels within "
             f"{within}{conditional}."
         )
     return text
 
 
-def methods_paragraph(results: Results) -> str:
-    summary, settings = results.summary, results.summary["settings"]
-    sentences = [
-        f"We analysed {summary['features']:,} features in {summary['cases']} "
-        f"case and {summary['controls']} "
-        f"control samples with omisig {summary['versions']['omisig']} (seed {settings['seed']}).",
-        _preparation(results),
-        _gaps(settings),
-        _model(summary),
-        _validation(summary),
-        f"Features were tested by {'paired ' * summary['paired_design']}t-tests on subject means"
-        f"{', with the confounders as terms' * bool(settings['adjust'] or summary['balanced_for'])}"
-        f"{', allowing for unequal variances' * ('design' in summary)}, "
-        "with Benjamini-Hochberg q-values. "
+def _has_confounders(results: RunResults) -> bool:
+    return bool(results.settings.recipe.adjust or results.headline.balanced_for)
+
+
+def _markers(results: RunResults) -> str:
+    # The first release, which recorded no design, assumed equal variances.
+    is_robust = results.provenance.design is not None
+    return (
+        f"Features were tested by {'paired ' * results.markers.paired_design}t-tests on subject means"
+        f"{', with the confounders as terms' * _has_confounders(results)}"
+        f"{', allowing for unequal variances' * is_robust}, with Benjamini-Hochberg q-values. "
         "Markers were called stable, module by module, under a bound of "
-        f"{settings['false_selections']:g} expected false selections.",
+        f"{results.settings.extras.false_selections:g} expected false selections."
+    )
+
+
+def methods_paragraph(results: RunResults) -> str:
+    counts, recipe, frames = results.counts, results.settings.recipe, results.frames
+    sentences = [
+        f"We analysed {counts.features:,} features in {counts.cases} case and {counts.controls} control "
+        f"samples with omisig {results.provenance.versions['omisig']} "
+        f"(seed {results.settings.validation.seed}).",
+        _preparation(results),
+        _gaps(recipe),
+        _model(results),
     ]
-    if "blocks" in results.tables and settings["model"] == "consensus":
-        sentences.insert(
-            4,
-            f"Each block ({', '.join(results.tables['blocks']['block'])}) had its own preprocessing "
-            "and learners, and a subject's score blended those of the blocks measured.",
+    if len(frames.blocks) and definition(recipe.model).blends_blocks:
+        sentences.append(
+            f"Each block ({', '.join(frames.blocks['block'])}) had its own preprocessing "
+            "and learners, and a subject's score blended those of the blocks measured."
         )
-    if len(results.tables["enrichment"]):
-        databases = [
-            f"{name} release {about['release']}" for name, about in summary["databases"].items()
-        ]
-        sources = ", ".join([*results.tables["enrichment"]["source"].unique(), *databases])
+    sentences += [_validation(results), _markers(results)]
+    if len(frames.enrichment):
+        releases = results.markers.databases.items()
+        databases = [f"{name} release {about['release']}" for name, about in releases]
+        sources = ", ".join([*frames.enrichment["source"].unique(), *databases])
         sentences.append(
             f"Sets ({sources}) were tested against the measured features, by over-representation and "
             "by a rank test with label permutation."
@@ -194,29 +162,25 @@ def methods_paragraph(results: Results) -> str:
     return " ".join(sentences)
 
 
-def checklist(results: Results) -> list[tuple[str, str, str]]:
+def checklist(results: RunResults) -> list[tuple[str, str, str]]:
     """The TRIPOD+AI items that the software can answer: number, topic and answer."""
-    summary, settings = results.summary, results.summary["settings"]
+    counts = results.counts
     left_out = "; ".join(
-        f"{count} ({reason})" for reason, count in summary["samples_left_out"].items()
+        f"{count} ({reason})" for reason, count in results.samples_left_out.items()
     )
-    sites = (
-        "Each site was left out in turn."
-        if len(results.tables.get("sites", ()))
-        else "Not examined."
-    )
+    sites = "Each site was left out in turn." if len(results.frames.sites) else "Not examined."
     return [
         ("7", "Preparing the data", _preparation(results)),
         (
             "9a",
             "Candidate predictors",
-            f"All {summary['features']:,} features; none was chosen outside the folds.",
+            f"All {counts.features:,} features; none was chosen outside the folds.",
         ),
-        ("11", "Gaps", _gaps(settings)),
+        ("11", "Gaps", _gaps(results.settings.recipe)),
         (
             "12a, 12c",
             "Fitting and internal validation",
-            f"{_model(summary)} {_validation(summary)}",
+            f"{_model(results)} {_validation(results)}",
         ),
         ("12d, 23b", "Differences between sites", sites),
         (
@@ -233,13 +197,16 @@ def checklist(results: Results) -> list[tuple[str, str, str]]:
         (
             "15",
             "What the model returns",
-            f"A probability, called a case above {summary['threshold']:.2f}, the training share of cases.",
+            (
+                f"A probability, called a case above {results.model.threshold:.2f}, the "
+                "training share of cases."
+            ),
         ),
         ("20a", "Who was left out", left_out or "No one."),
         (
             "21",
             "Numbers analysed",
-            f"{summary['case_subjects']} case and {summary['control_subjects']} control subjects.",
+            f"{counts.case_subjects} case and {counts.control_subjects} control subjects.",
         ),
         (
             "22",
@@ -249,8 +216,8 @@ def checklist(results: Results) -> list[tuple[str, str, str]]:
         (
             "23a",
             "Performance",
-            f"AUC {auc_text(summary)}; Brier score {summary['brier_score']:.3f}."
-            if summary["estimate"] is not None
+            f"AUC {results.calls.auc_text}; Brier score {results.evidence.brier_score:.3f}."
+            if results.headline.estimate is not None
             else "None can be given, since the groups cannot be compared like for like.",
         ),
         (

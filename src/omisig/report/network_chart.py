@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from omisig.report.style import DIVERGING, GREEN, GREY, INK
-from omisig.study.results import Results
+from omisig.results import RunResults
 
 _SIDE, _REACH = 760, 2.15
 _EDGE_KINDS = ["module", "correlation", "pathway"]
@@ -49,8 +49,8 @@ def _curves(edges: pd.DataFrame, nodes: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def network(results: Results) -> alt.LayerChart:
-    nodes = _placed(results.tables["network_nodes"])
+def network(results: RunResults) -> alt.LayerChart:
+    nodes = _placed(results.frames.network_nodes)
     picked = alt.selection_point(
         name="picked", fields=["node"], on="pointerover", clear="pointerout"
     )
@@ -67,7 +67,7 @@ def network(results: Results) -> alt.LayerChart:
         "!isValid(picked.node) || picked.node[0] == datum.one || picked.node[0] == datum.other"
     )
     lines = (
-        alt.Chart(_curves(results.tables["network_edges"], nodes).round(4))
+        alt.Chart(_curves(results.frames.network_edges, nodes).round(4))
         .mark_line(interpolate="basis", size=1.3)
         .encode(
             **position("x", "y"),

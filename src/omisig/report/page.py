@@ -1,5 +1,6 @@
 """The HTML page. Everything that it needs is inside it."""
 
+from dataclasses import fields
 from functools import cache
 from importlib.metadata import version
 from numbers import Real
@@ -9,11 +10,16 @@ import jinja2
 import pandas as pd
 import vl_convert
 
+from omisig.analysis.interpretation import TOP_MODULES
+from omisig.analysis.panel import NEAR
 from omisig.files.cache import cached_text
+from omisig.findings import sentences
+from omisig.pathways.network import CORRELATED
+from omisig.report.marker_charts import VOLCANO_POINTS
 from omisig.report.methods import checklist, methods_paragraph
 from omisig.report.style import sides
-from omisig.report.verdict import auc_text, verdict
-from omisig.study.results import Results
+from omisig.report.verdict import first_screen
+from omisig.results import Results, RunResults
 
 
 @cache
@@ -43,15 +49,19 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters |= {"cell": _cell, "auc": auc_text, "percent": "{:.0%}".format}
+_TEMPLATES.filters |= {"cell": _cell, "percent": "{:.0%}".format}
+_TEMPLATES.globals |= {
+    "TOP_MODULES": TOP_MODULES,
+    "NEAR": NEAR,
+    "CORRELATED": CORRELATED,
+    "VOLCANO_POINTS": VOLCANO_POINTS,
+}
 _TEMPLATES.tests["numeric"] = lambda value: isinstance(value, Real) and not isinstance(value, bool)
 
 
-def _module_members(results: Results) -> pd.DataFrame:
-    top = results.tables["modules"].head(15)
-    members = results.tables["module_members"].merge(
-        results.tables["markers"][["feature", "p_value"]]
-    )
+def _module_members(results: RunResults) -> pd.DataFrame:
+    top = results.frames.modules.head(TOP_MODULES)
+    members = results.frames.module_members.merge(results.frames.markers[["feature", "p_value"]])
     members = members[members["module"].isin(top["module"])].sort_values("p_value")
     named = members.groupby("module")["feature"].agg(
         lambda names: "; ".join(names[:12]) + "; …" * (len(names) > 12)
@@ -60,19 +70,20 @@ def _module_members(results: Results) -> pd.DataFrame:
 
 
 def render_verdict(results: Results) -> str:
-    return _TEMPLATES.get_template("verdict.html").render(verdict=verdict(results))
+    return _TEMPLATES.get_template("verdict.html").render(verdict=first_screen(results))
 
 
 def render_page(results: Results, charts: dict[str, Any]) -> str:
     context = {
-        "summary": results.summary,
-        "tables": results.tables,
-        "verdict": verdict(results),
+        **{one.name: getattr(results, one.name) for one in fields(results)},
+        "exclusions": results.exclusions,
+        "notes": sentences(results.findings, "note"),
+        "verdict": first_screen(results),
         "title": "{1} against {0}".format(*sides(results)),
         "charts": charts,
         "vega": _vega(),
     }
-    if "grid" in results.tables:
+    if not isinstance(results, RunResults):
         return _TEMPLATES.get_template("comparison.html").render(context)
     return _TEMPLATES.get_template("report.html").render(
         context,

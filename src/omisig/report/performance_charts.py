@@ -6,46 +6,46 @@ from typing import Any
 import altair as alt
 
 from omisig.report.style import GREY, ORANGE, UNIT, auc_intervals, diagonal, rule
-from omisig.study.results import Results
+from omisig.results import ComparisonResults, RunResults
 
 _TICKS = {"values": [0, 0.2, 0.4, 0.6, 0.8, 1], "format": ".1f"}
 
 
-def roc(results: Results) -> alt.LayerChart:
-    curve = alt.Chart(results.tables["roc"].reset_index()).mark_line()
+def roc(results: RunResults) -> alt.LayerChart:
+    curve = alt.Chart(results.frames.roc.reset_index()).mark_line()
     x = alt.X("false_positive_rate", title="1 − specificity", scale=UNIT, axis=_TICKS)
     y = alt.Y("sensitivity", title="Sensitivity", scale=UNIT)
     return curve.encode(x=x, y=y, order="index") + diagonal()
 
 
-def precision_recall(results: Results) -> alt.LayerChart:
-    curve = alt.Chart(results.tables["precision_recall"]).mark_line()
+def precision_recall(results: RunResults) -> alt.LayerChart:
+    curve = alt.Chart(results.frames.precision_recall).mark_line()
     x = alt.X("recall", title="Recall (sensitivity)", scale=UNIT, axis=_TICKS)
     y = alt.Y("precision", title="Precision", scale=UNIT)
-    return curve.encode(x=x, y=y) + rule("y", results.summary["threshold"])
+    return curve.encode(x=x, y=y) + rule("y", results.model.threshold)
 
 
-def permutation_null(results: Results) -> alt.LayerChart:
-    bars = alt.Chart(results.tables["permutation_null"]).mark_bar(color=GREY)
+def permutation_null(results: RunResults) -> alt.LayerChart:
+    bars = alt.Chart(results.frames.permutation_null).mark_bar(color=GREY)
     x = alt.X("auc", bin={"extent": [0, 1], "step": 0.025}, title="AUC", axis=_TICKS)
     y = alt.Y("count()", title="Permutations", axis={"tickMinStep": 1})
-    return bars.encode(x=x, y=y) + rule("x", results.summary["permutation_observed_auc"], ORANGE)
+    return bars.encode(x=x, y=y) + rule("x", results.evidence.permutation_observed_auc, ORANGE)
 
 
-def calibration(results: Results) -> alt.LayerChart:
+def calibration(results: RunResults) -> alt.LayerChart:
     x = alt.X("predicted", title="Predicted probability", scale=UNIT, axis=_TICKS)
-    base = alt.Chart(results.tables["calibration"]).encode(x=x)
+    base = alt.Chart(results.frames.calibration).encode(x=x)
     bars = base.mark_rule().encode(
         y=alt.Y("low", title="Observed share of cases", scale=UNIT), y2="high"
     )
     return bars + base.mark_circle(size=70, opacity=1).encode(y="observed") + diagonal()
 
 
-def net_benefit(results: Results) -> alt.LayerChart:
-    table = results.tables["net_benefit"].rename(
+def net_benefit(results: RunResults) -> alt.LayerChart:
+    table = results.frames.net_benefit.rename(
         columns={"model": "this model", "treat_all": "treat everyone"}
     )
-    prevalence = results.summary["prevalence"]
+    prevalence = results.usefulness.prevalence
     curves = alt.Chart(table.melt("threshold")).mark_line(clip=True)
     return curves.encode(
         x=alt.X("threshold", title="Risk at which one would act"),
@@ -56,20 +56,20 @@ def net_benefit(results: Results) -> alt.LayerChart:
     ) + rule("y", 0)
 
 
-def models(results: Results) -> alt.LayerChart:
-    return auc_intervals(results.tables["models"], "model")
+def models(results: RunResults) -> alt.LayerChart:
+    return auc_intervals(results.frames.models, "model")
 
 
-def contrasts(results: Results) -> alt.LayerChart:
-    return auc_intervals(results.tables["contrasts"], "contrast")
+def contrasts(results: RunResults) -> alt.LayerChart:
+    return auc_intervals(results.frames.contrasts, "contrast")
 
 
-def sites(results: Results) -> alt.LayerChart:
-    return auc_intervals(results.tables["sites"], "site")
+def sites(results: RunResults) -> alt.LayerChart:
+    return auc_intervals(results.frames.sites, "site")
 
 
-def panel_sizes(results: Results) -> alt.LayerChart:
-    table = results.tables["panel_sizes"]
+def panel_sizes(results: RunResults) -> alt.LayerChart:
+    table = results.frames.panel_sizes
     x = alt.X(
         "analytes",
         title="Analytes measured",
@@ -80,21 +80,17 @@ def panel_sizes(results: Results) -> alt.LayerChart:
     band = base.mark_area(opacity=0.15).encode(
         y=alt.Y("auc_low", title="AUC", scale=scale), y2="auc_high"
     )
-    return (
-        band
-        + base.mark_line(point=True).encode(y="auc")
-        + rule("y", results.summary["auc"], ORANGE)
-    )
+    return band + base.mark_line(point=True).encode(y="auc") + rule("y", results.calls.auc, ORANGE)
 
 
-def best_cells(results: Results) -> alt.LayerChart:
-    best = results.tables["grid"].drop_duplicates("cell").nlargest(12, "auc")
+def best_cells(results: ComparisonResults) -> alt.LayerChart:
+    best = results.frames.grid.drop_duplicates("cell").nlargest(12, "auc")
     return auc_intervals(best[["cell", "auc", "auc_low", "auc_high"]], "cell")
 
 
-def module_counts(results: Results) -> alt.Chart:
+def module_counts(results: ComparisonResults) -> alt.Chart:
     return (
-        alt.Chart(results.tables["sparse_figure_1"], width=620)
+        alt.Chart(results.frames.layouts["sparse_figure_1"], width=620)
         .mark_line(point=True)
         .encode(
             x=alt.X("n_modules:Q", title="Number of modules"),
@@ -104,7 +100,7 @@ def module_counts(results: Results) -> alt.Chart:
     )
 
 
-CHARTS: dict[Callable[[Results], Any], str] = {
+CHARTS: dict[Callable[..., Any], str] = {
     **{draw: draw.__name__ for draw in (roc, precision_recall, permutation_null, calibration)},
     **{draw: draw.__name__ for draw in (net_benefit, models, contrasts, sites, panel_sizes)},
     best_cells: "grid",

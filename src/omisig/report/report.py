@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Any
 
 import altair as alt
 import pandas as pd
@@ -12,9 +13,8 @@ from omisig.report.exports import as_figures, as_graphml, as_workbook
 from omisig.report.page import render_page, render_verdict
 from omisig.report.safe_text import for_charts, for_pages
 from omisig.report.style import styled
-from omisig.report.verdict import auc_text
-from omisig.study.folder import File
-from omisig.study.results import Results
+from omisig.results import Results, RunResults
+from omisig.storage.folder import File
 
 # Each chart, and the table that it needs. A run that lacks the table has no such chart.
 _CHARTS = {
@@ -31,7 +31,19 @@ def _has_something_to_draw(table: pd.DataFrame | None) -> bool:
     return not any(table[name].isna().all() for name in ("auc", "p_value") if name in table)
 
 
-class Report(Results):
+class Report:
+    def __init__(self, results: Results) -> None:
+        self.results = results
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """The content of summary.json."""
+        return self.results.summary
+
+    @cached_property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return self.results.tables
+
     @property
     def chart_names(self) -> list[str]:
         tables = {name: self.tables.get(table) for name, (_, table) in _CHARTS.items()}
@@ -47,24 +59,24 @@ class Report(Results):
 
     @cached_property
     def _for_charts(self) -> Results:
-        return for_charts(self)
+        return for_charts(self.results)
 
     def files(self) -> Iterator[File]:
         """The page, each figure as SVG and PDF, the workbook and the network."""
         with alt.data_transformers.disable_max_rows():
             specs = {name: self.chart(name).to_dict(validate=False) for name in self.chart_names}
-        safe = for_pages(self)
+        safe = for_pages(self.results)
         yield "report.html", render_page(safe, specs).encode()
         for name, spec in specs.items():
             for ending, content in as_figures(spec).items():
                 yield f"figures/{name}.{ending}", content
         yield "tables.xlsx", as_workbook(safe.tables)
-        if "network_nodes" in safe.tables:
-            network = safe.tables["network_nodes"], safe.tables["network_edges"]
+        if isinstance(safe, RunResults):
+            network = safe.frames.network_nodes, safe.frames.network_edges
             yield "network.graphml", as_graphml(*network)
 
     def _repr_html_(self) -> str:
-        return render_verdict(self)
+        return render_verdict(self.results)
 
     def __repr__(self) -> str:
-        return f"<Report: AUC {auc_text(self.summary)}; tables {', '.join(self.tables)}>"
+        return f"<Report: {self.results.headline.verdict}; tables {', '.join(self.tables)}>"

@@ -1,13 +1,15 @@
 """Users' text, in a form that figures and pages can hold."""
 
 from collections.abc import Callable
-from typing import Any
+from dataclasses import replace
+from typing import Any, TypeVar
 
 import pandas as pd
 
+from omisig.results import Results
 from omisig.spelling import printable
-from omisig.study.results import Results
 
+Kind = TypeVar("Kind", bound=Results)
 # Vega keeps its groups in plain JavaScript objects, which have these keys from the start.
 _JAVASCRIPT_KEYS = {
     "constructor",
@@ -22,15 +24,15 @@ _JAVASCRIPT_KEYS = {
 }
 
 
-def for_pages(results: Results) -> Results:
+def for_pages(results: Kind) -> Kind:
     return _with_text(results, printable)
 
 
-def for_charts(results: Results) -> Results:
+def for_charts(results: Kind) -> Kind:
     return _with_text(results, lambda text: printable(text) + " " * (text in _JAVASCRIPT_KEYS))
 
 
-def _with_text(results: Results, change: Callable[[str], str]) -> Results:
+def _with_text(results: Kind, change: Callable[[str], str]) -> Kind:
     def changed(value: Any) -> Any:
         if isinstance(value, dict):
             return {changed(key): changed(item) for key, item in value.items()}
@@ -47,6 +49,6 @@ def _with_text(results: Results, change: Callable[[str], str]) -> Results:
                 table = table.assign(**{name: table[name].replace(spellings)})
         return table
 
-    return Results(
-        changed(results.summary), {name: changed_table(one) for name, one in results.tables.items()}
-    )
+    tables = {name: changed_table(table) for name, table in results.frames.view().items()}
+    findings = tuple(replace(one, facts=changed(one.facts)) for one in results.findings)
+    return results.of_views(changed(results.summary), tables, findings)

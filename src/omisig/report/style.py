@@ -5,7 +5,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from omisig.study.results import Results
+from omisig.results import Results
 
 BLUE, ORANGE, GREEN, GREY, INK = "#0072B2", "#D55E00", "#009E73", "#9AA3AB", "#1F2933"
 PALETTE = [BLUE, ORANGE, GREEN, "#CC79A7", "#E69F00", "#56B4E9", INK, "#F0E442"]
@@ -42,7 +42,7 @@ def diagonal(end: float = 1.0) -> alt.Chart:
     return alt.Chart(ends).mark_line(color=GREY, strokeDash=[4, 4]).encode(x="x", y="y")
 
 
-def rule(channel: str, value: float, colour: str = GREY) -> alt.Chart:
+def rule(channel: str, value: float | None, colour: str = GREY) -> alt.Chart:
     line = alt.Chart(pd.DataFrame({"at": [value]})).mark_rule(
         color=colour, strokeDash=[4, 4], size=1.5
     )
@@ -51,7 +51,8 @@ def rule(channel: str, value: float, colour: str = GREY) -> alt.Chart:
 
 def sides(results: Results) -> list[str]:
     """The words for the controls and for the cases."""
-    return [" or ".join(results.summary["settings"][side]) for side in ("control", "case")]
+    groups = results.settings.groups
+    return [" or ".join(groups.control), " or ".join(groups.case)]
 
 
 def by_group(results: Results, **options: Any) -> alt.Color:

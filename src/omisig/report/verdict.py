@@ -1,12 +1,14 @@
-"""The first screen: what the study found, in plain words."""
+"""The first screen: what the study found, in plain words. The terminal prints the same sentences."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 
 from omisig.errors import listing
-from omisig.study.results import Results
+from omisig.findings import Finding, sentences, warning
+from omisig.results import ComparisonResults, Results, RunResults
+from omisig.results.figures import Evidence, Headline
 
 _STRENGTH = {0.9: "very well", 0.8: "well", 0.7: "moderately well", 0.0: "only weakly"}
 _NAMED_MARKERS, _SMALL_GROUP = 6, 20
@@ -21,37 +23,29 @@ class FirstScreen:
     worries: list[str]
 
 
-def auc_text(figures: dict[str, Any]) -> str:
-    if figures["auc"] is None:
-        return "not estimable"
-    low, high = figures["auc_interval"]
-    return f"{figures['auc']:.2f} (95% interval {low:.2f} to {high:.2f})"
-
-
-def headline(summary: dict[str, Any]) -> str:
-    match summary["verdict"]:
-        case "inseparable":
-            return (
-                f"This study cannot tell: the groups cannot be separated from "
-                f"{listing(summary['inseparable_from'])}. Too few cases have a control like them."
-            )
-        case "signal":
-            strength = next(word for least, word in _STRENGTH.items() if summary["auc"] >= least)
-            return f"There is a signal: the molecules tell the groups apart {strength}."
-        case "inconclusive":
-            return "The result is inconclusive: a signal is neither shown nor ruled out."
+def conclusion(headline: Headline) -> str:
+    if headline.estimate is None:
+        return (
+            f"This study cannot tell: the groups cannot be separated from "
+            f"{listing(headline.inseparable_from)}. Too few cases have a control like them."
+        )
+    if headline.verdict == "signal":
+        strength = next(word for least, word in _STRENGTH.items() if headline.estimate >= least)
+        return f"There is a signal: the molecules tell the groups apart {strength}."
+    if headline.verdict == "inconclusive":
+        return "The result is inconclusive: a signal is neither shown nor ruled out."
     return "No signal was found: the model does no better than chance could."
 
 
-def like_for_like(summary: dict[str, Any]) -> str | None:
+def like_for_like(headline: Headline) -> str | None:
     """How the headline stands to the plain figure."""
-    plain, names = summary["unbalanced_estimate"], listing(summary["balanced_for"], 8)
-    if summary["verdict"] == "inseparable":
+    plain, names = headline.unbalanced_estimate, listing(headline.balanced_for, 8)
+    if headline.verdict == "inseparable":
         return (
             f"Comparing every case with every control gives an AUC of {plain:.2f}, but "
-            f"{listing(summary['inseparable_from'])} alone could give that, so do not quote it."
+            f"{listing(headline.inseparable_from)} alone could give that, so do not quote it."
         )
-    if not summary["balanced_for"]:
+    if not headline.balanced_for:
         return None
     return (
         f"Cases were compared only with controls alike in {names}. Comparing every case with every "
@@ -59,24 +53,23 @@ def like_for_like(summary: dict[str, Any]) -> str | None:
     )
 
 
-def p_text(summary: dict[str, Any]) -> str:
-    p, shuffles = summary["permutation_p"], summary["permutations_run"]
+def p_text(evidence: Evidence) -> str | None:
+    p, shuffles = evidence.permutation_p, evidence.permutations_run
+    if p is None:
+        return None
     at_floor = p <= 1 / (shuffles + 1) + 1e-12
     return f"p = {p:.2g}" + f", the smallest that {shuffles} shuffles can give" * at_floor
 
 
-def _certainty(summary: dict[str, Any]) -> str:
-    low, high = summary["interval"]
-    test = "No permutation test was run."
-    if summary["permutation_p"] is not None:
-        test = (
-            f"Refitted to {summary['permutations_run']} shuffles of the labels, {p_text(summary)}."
-        )
-    subjects = f"{summary['case_subjects']} cases and {summary['control_subjects']} controls"
-    if summary["balanced_for"]:
+def _certainty(results: RunResults, low: float, high: float) -> str:
+    counts, test = results.counts, "No permutation test was run."
+    if p := p_text(results.evidence):
+        test = f"Refitted to {results.evidence.permutations_run} shuffles of the labels, {p}."
+    subjects = f"{counts.case_subjects} cases and {counts.control_subjects} controls"
+    if results.headline.balanced_for:
         subjects += (
-            f", who once balanced count as about {summary['effective_cases']:.0f} and "
-            f"{summary['effective_controls']:.0f}"
+            f", who once balanced count as about {counts.effective_cases:.0f} and "
+            f"{counts.effective_controls:.0f}"
         )
     limit = f" A true AUC as high as {high:.2f} is not ruled out." * (low <= 0.5)
     return f"{test} The interval rests on {subjects}.{limit}"
@@ -94,60 +87,52 @@ def _markers(markers: pd.DataFrame) -> str:
     return f"{count}{', led by' if len(stable) > _NAMED_MARKERS else ':'} {named}."
 
 
-def _worries(results: Results) -> list[str]:
-    summary, worries = results.summary, list(results.summary["warnings"])
-    might_be_real = summary["verdict"] in ("signal", "inconclusive")
-    settings = summary["settings"]
-    if might_be_real and not (
-        summary["balanced_for"] or settings["covariate"] or settings["adjust"]
-    ):
-        worries.append(
-            "Nothing was balanced for. Age, batch or storage time could explain a signal."
-        )
-    if (fewest := min(summary["case_subjects"], summary["control_subjects"])) < _SMALL_GROUP:
-        worries.append(f"The smaller group has only {fewest} subjects.")
+def _general_worries(results: Results) -> Iterator[Finding]:
+    headline, settings, counts = results.headline, results.settings, results.counts
+    might_be_real = headline.verdict in ("signal", "inconclusive")
+    is_checked = headline.balanced_for or settings.selection.covariate or settings.recipe.adjust
+    if might_be_real and not is_checked:
+        yield warning("nothing balanced", "adjust")
+    if (fewest := min(counts.case_subjects, counts.control_subjects)) < _SMALL_GROUP:
+        yield warning("small group", count=fewest)
     if might_be_real:
-        worries.append(
-            "The estimate is from cross-validation in one cohort. Only another cohort can confirm it."
-        )
-    return worries
+        yield warning("one cohort")
 
 
 def _answers(results: Results) -> dict[str, str | None]:
-    summary = results.summary
-    if summary["verdict"] == "inseparable":
-        return {
-            "Why no figure?": like_for_like(summary),
-            "What would help?": (
-                "Measure cases and controls who are alike in this. If a column was taken for a "
-                "batch, site or order by mistake, pass --batch none, --site none or --order none."
-            ),
-        }
-    if "grid" in results.tables:
+    interval, balance = results.headline.interval, like_for_like(results.headline)
+    if interval and isinstance(results, RunResults):
+        calls = results.calls
         return {
             "How strong?": (
-                f"AUC {auc_text(summary)}, corrected for having picked "
-                f"the best of {summary['cells']} cells."
+                f"AUC {calls.auc_text}, where 0.5 is chance and 1 is perfect. The model finds "
+                f"{calls.sensitivity:.0%} of cases and clears {calls.specificity:.0%} of controls."
             ),
-            "Like for like?": like_for_like(summary),
+            "Like for like?": balance,
+            "How sure?": _certainty(results, *interval),
+            "Which markers?": _markers(results.frames.markers),
+        }
+    if interval and isinstance(results, ComparisonResults):
+        winner = results.winner
+        return {
+            "How strong?": (
+                f"AUC {winner.auc_text}, corrected for having picked the best of {winner.cells} cells."
+            ),
+            "Like for like?": balance,
             "Which cell?": (
-                f"{summary['best']['cell']}. Its own AUC, "
-                f"{summary['uncorrected_auc']:.2f}, is optimistic."
+                f"{winner.best['cell']}. Its own AUC, {winner.uncorrected_auc:.2f}, is optimistic."
             ),
         }
     return {
-        "How strong?": (
-            f"AUC {auc_text(summary)}, where 0.5 is chance and 1 is perfect. The model finds "
-            f"{summary['sensitivity']:.0%} of cases and clears "
-            f"{summary['specificity']:.0%} of controls."
+        "Why no figure?": balance,
+        "What would help?": (
+            "Measure cases and controls who are alike in this. If a column was taken for a batch, "
+            "site or order by mistake, pass --batch none, --site none or --order none."
         ),
-        "Like for like?": like_for_like(summary),
-        "How sure?": _certainty(summary),
-        "Which markers?": _markers(results.tables["markers"]),
     }
 
 
-def verdict(results: Results) -> FirstScreen:
+def first_screen(results: Results) -> FirstScreen:
     answers = {question: answer for question, answer in _answers(results).items() if answer}
-    summary = results.summary
-    return FirstScreen(summary["verdict"], headline(summary), answers, _worries(results))
+    worries = sentences([*results.findings, *_general_worries(results)], "warning")
+    return FirstScreen(results.headline.verdict, conclusion(results.headline), answers, worries)

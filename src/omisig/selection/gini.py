@@ -4,18 +4,11 @@ import numpy as np
 
 from omisig.core.arrays import Floats, Integers, Mask
 from omisig.core.jit import kernel
-from omisig.core.matrix import Matrix
 
 _FEATURES_AT_ONCE = 4096
 
 
-def gini_scores(data: Matrix, is_case: Mask, subsamples: Integers) -> Floats:
-    """Subsamples by features."""
-    order, rises = data.remember("sorted", lambda: _presort(data.values))
-    return _best_splits(order, rises, is_case, subsamples)
-
-
-def _presort(values: Floats) -> tuple[Integers, Mask]:
+def presort(values: Floats) -> tuple[Integers, Mask]:
     """Features by samples: the rows in rising order, and whether the next one's value is higher."""
     order, rises = np.empty(values.T.shape, np.int32), np.zeros(values.T.shape, bool)
     for start in range(0, len(order), _FEATURES_AT_ONCE):
@@ -28,8 +21,10 @@ def _presort(values: Floats) -> tuple[Integers, Mask]:
 
 
 @kernel
-def _best_splits(order: Integers, rises: Mask, is_case: Mask, subsamples: Integers) -> Floats:
-    """One pass over a feature serves all subsamples, which lie along the vectorised axis.
+def gini_scores(order: Integers, rises: Mask, is_case: Mask, subsamples: Integers) -> Floats:
+    """Subsamples by features. One pass over a feature serves all subsamples.
+
+    They lie along the vectorised axis.
 
     With n rows and c cases, a left side of l rows and k cases lowers the impurity by
     2 (k n - l c)² / (n² l (n - l)). The sum k n - l c is called the excess.

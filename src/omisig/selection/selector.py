@@ -3,10 +3,13 @@
 import numpy as np
 
 from omisig.core.arrays import Floats, Integers, Mask
-from omisig.core.estimator import Step
 from omisig.core.matrix import Matrix
+from omisig.core.reuse import lazy
 from omisig.errors import InputError
-from omisig.selection.gini import gini_scores
+from omisig.estimators.base import SupervisedStep
+from omisig.operations.scales import Select
+from omisig.outcomes import Outcome, as_two_groups
+from omisig.selection.gini import gini_scores, presort
 from omisig.selection.mean_difference import fisher_scores, t_scores
 from omisig.selection.stability import stability_scores
 from omisig.settings import Selector, checked
@@ -16,8 +19,23 @@ from omisig.settings import Selector, checked
 _PAIRS_IN_ALL, _FEWEST_PAIRS = 50, 6
 
 
+class Rankable:
+    """A table, with what the selectors need of it whatever the labels."""
+
+    def __init__(self, data: Matrix) -> None:
+        self.data, self.values = data, data.values
+
+    @lazy
+    def presorted(self) -> tuple[Integers, Mask]:
+        return presort(self.values)
+
+    @lazy
+    def standardised(self) -> Floats:
+        return self.data.standardised
+
+
 def score_features(
-    selector: Selector, data: Matrix, is_case: Mask, subsamples: Integers, seed: int
+    selector: Selector, data: Rankable, is_case: Mask, subsamples: Integers, seed: int
 ) -> Floats:
     """Subsamples by features, higher for more discriminative. `subsamples` holds row numbers."""
     if checked(Selector, selector, "selector") == "t":
@@ -26,10 +44,10 @@ def score_features(
     if selector == "fisher":
         return fisher
     if selector == "gini":
-        scores = gini_scores(data, is_case, subsamples)
+        scores = gini_scores(*data.presorted, is_case, subsamples)
     else:
         n_pairs = max(_FEWEST_PAIRS, _PAIRS_IN_ALL // len(subsamples))
-        values = data.remember("standardised", lambda: data.standardised)
+        values = data.standardised
         scores = stability_scores(values, is_case, subsamples, n_pairs, np.random.default_rng(seed))
     # These two scores take few values. The Fisher score breaks their ties, not the column order.
     return scores + 1e-10 * fisher / (1 + fisher)
@@ -45,7 +63,7 @@ def top_features(scores: Floats, keep: int) -> Integers:
     return best[rows, np.argsort(-scores[rows, best], axis=1, kind="stable")]
 
 
-class FeatureSelector(Step):
+class FeatureSelector(SupervisedStep):
     """Keep the `keep` features that rank highest. `scores_` holds every feature's score.
 
     Parameters
@@ -63,18 +81,17 @@ class FeatureSelector(Step):
         self.keep = keep
         self.random_state = random_state
 
-    @property
-    def uses_labels(self) -> bool:
-        return True
+    def prepare(self, data: Matrix) -> Rankable:
+        return Rankable(data)
 
-    def learn(self, data: Matrix, is_case: Mask) -> None:
+    def learn_from(self, prepared: Rankable, outcome: Outcome | None) -> Select:
+        is_case = as_two_groups(outcome).is_case
         seed = int(np.random.default_rng(self.random_state).integers(2**63))
-        everyone = np.arange(len(is_case))[None]
-        scores = score_features(self.selector, data, is_case, everyone, seed)
+        scores = score_features(
+            self.selector, prepared, is_case, np.arange(len(is_case))[None], seed
+        )
         self.scores_, self.kept_ = scores[0], np.sort(top_features(scores, self.keep)[0])
-
-    def apply(self, data: Matrix) -> Matrix:
-        return data.select(self.kept_)
+        return Select(self.kept_)
 
     def output_names(self, names: np.ndarray) -> np.ndarray:
         return names[self.kept_]

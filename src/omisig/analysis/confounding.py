@@ -1,0 +1,162 @@
+"""Is it biology? The group against every sample column and against missingness, before any model."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from omisig.core.arrays import Floats, Mask
+from omisig.core.confounders import orthonormal
+from omisig.dataset.columns import covariate_frame, sample_column
+from omisig.dataset.selection import Dataset
+from omisig.days import DAY_ZERO
+from omisig.errors import InputError
+from omisig.evaluation.folds import plan_one_test
+from omisig.findings import Finding, warning
+from omisig.markers.contrast import q_values
+from omisig.outcomes.base import FEWEST_SUBJECTS
+from omisig.readers.join.covariates import holds_dates
+
+_PERMUTATIONS = 999
+MISSINGNESS = "share of values missing or zero"
+BALANCED, NAMED, OTHER, MEASURED, BLOCK = "balanced for", "named", "not named", "measured", "block"
+
+
+def _basis(column: pd.Series) -> Floats:
+    """Columns that span a covariate's categories, or its ranks and then their distance from the middle."""
+    if column.dtype != np.float64:
+        return orthonormal(pd.get_dummies(column, dtype=float).to_numpy())
+    ranks = column.rank()
+    level = orthonormal((ranks - ranks.mean()).fillna(0).to_numpy()[:, None])
+    distance = (ranks - ranks.mean()).abs()
+    spread = (distance - distance.mean()).fillna(0).to_numpy()[:, None]
+    return np.hstack([level, orthonormal((spread - level @ (level.T @ spread)).round(9))])
+
+
+def _explained(labels: Floats, basis: Floats) -> Floats:
+    centred = labels - labels.mean(axis=1, keepdims=True)
+    return ((centred @ basis) ** 2).sum(axis=1) / (centred**2).sum(axis=1)
+
+
+def _describe(column: pd.Series, dated: bool) -> str:
+    if column.dtype != np.float64:
+        counts = column.value_counts().sort_index()
+        shown = [f"{label}: {count}" for label, count in counts.items()]
+        return ", ".join(shown[:8]) + (", …" if len(shown) > 8 else "")
+    if not column.count():
+        return ""
+    mean, sd, low, high = column.agg(["mean", "std", "min", "max"]).fillna(0)
+    if dated:
+        middle, first, last = (DAY_ZERO + pd.to_timedelta([mean, low, high], "D")).date
+        return f"{middle} (SD {sd:.0f} days, {first} to {last})"
+    return (
+        f"{mean:.5g} (SD {sd:.3g}, {low:.5g} to {high:.5g})"
+        if mean > 1e3
+        else f"{mean:.3g} (SD {sd:.2g}, {low:.3g} to {high:.3g})"
+    )
+
+
+def check_confounding(data: Dataset, seed: int) -> tuple[pd.DataFrame, list[Finding]]:
+    """The cohort table, with a permutation test by subject for each row.
+
+    Of the columns that the study does not use, it holds those that differ between the groups.
+    """
+    is_case, columns = data.outcome.is_case, _columns(data)
+    everyone = plan_one_test(data.outcome, seed).unbalanced
+    draws = range(_PERMUTATIONS if columns else 0)
+    labels = np.array(
+        [is_case, *(everyone.permuted(one).outcome.is_case for one in draws)], dtype=float
+    )
+    rows = []
+    for name, (role, column) in columns.items():
+        basis = _basis(column)
+        explained = _explained(labels, basis)
+        by_chance = explained[1:].mean()
+        is_a_column = role not in (MEASURED, BLOCK)
+        dated = is_a_column and holds_dates(sample_column(data.samples, name))
+        in_level = _explained(labels[:1], basis[:, :1])[0]
+        rows.append(
+            {
+                "covariate": name,
+                "role": role,
+                "cases": _describe(column[is_case], dated),
+                "controls": _describe(column[~is_case], dated),
+                "adjusted": role == BALANCED,
+                "explained": max(explained[0] - by_chance, 0) / max(1 - by_chance, 1e-9),
+                "p_value": (explained >= explained[0] - 1e-12).mean(),
+                "in_spread": bool(column.dtype == np.float64 and in_level < explained[0] / 2),
+            }
+        )
+    names = ["covariate", "role", "cases", "controls", "adjusted", "explained", "p_value"]
+    table = pd.DataFrame(rows, columns=[*names, "in_spread"])
+    others = table.query("role == @OTHER")
+    table = table.drop(others.index[q_values(others["p_value"].to_numpy(float)) >= 0.05])
+    findings = list(_findings(table.query("p_value < 0.05")))
+    if len(uneven := _unevenly_detected(data.undetected, data)):
+        findings.append(warning("uneven detection", features=uneven))
+    return table.reset_index(drop=True), findings
+
+
+def _columns(data: Dataset) -> dict[str, tuple[str, pd.Series]]:
+    """What to test, each with its role."""
+    ids, confounders, presence = data.samples.index, data.outcome.confounders, data.matrix.presence
+    columns = {name: (BALANCED, pd.Series(one, ids, object)) for name, one in data.batches.items()}
+    columns |= {name: (BALANCED, pd.Series(one, ids)) for name, one in confounders.orders.items()}
+    for name, column in data.covariates.items():
+        if sample_column(data.samples, name).name not in columns:
+            columns[name] = (BALANCED if name in confounders.names else NAMED, column)
+    used = {sample_column(data.samples, name).name for name in columns}
+    for name in data.samples.columns.difference([data.group, *used], sort=False):
+        if name not in dict(data.columns).values():
+            with suppress(InputError):  # A column that no one asked for must not stop the run.
+                column = covariate_frame(data.samples, [name])[name]
+                if _is_testable(column, data.outcome.is_case):
+                    columns[name] = (OTHER, column)
+    share = data.undetected.sum(axis=1) / (presence @ np.bincount(data.matrix.block_numbers))
+    if np.ptp(share) > 0:
+        columns[MISSINGNESS] = (MEASURED, pd.Series(share, ids))
+    for name, has in zip(data.block_names, presence.T, strict=True):
+        if not has.all():
+            answers = pd.Series(np.where(has, "yes", "no"), ids, object)
+            columns[f"having the block {name}"] = (BLOCK, answers)
+    return columns
+
+
+def _is_testable(column: pd.Series, is_case: Mask) -> bool:
+    most = np.inf if column.dtype == np.float64 else column.count() / 2
+    in_both = min(column[is_case].count(), column[~is_case].count()) >= FEWEST_SUBJECTS
+    return in_both and 1 < column.nunique() <= most
+
+
+def _findings(differing: pd.DataFrame) -> Iterator[Finding]:
+    codes = {
+        BALANCED: "differs, balanced",
+        NAMED: "differs",
+        MEASURED: "gaps differ",
+        BLOCK: "blocks differ",
+    }
+    for row in differing.query("role != @OTHER").itertuples():
+        aspect, option = (
+            "spread" if row.in_spread else "values",
+            "adjust" if row.role == NAMED else None,
+        )
+        yield warning(codes[row.role], option, column=row.covariate, aspect=aspect, p=row.p_value)
+    others = differing.query("role == @OTHER").sort_values("explained", ascending=False)
+    for in_spread, names in others.groupby("in_spread")["covariate"]:
+        yield warning("others spread" if in_spread else "others differ", "adjust", columns=names)
+
+
+def _unevenly_detected(undetected: Mask, data: Dataset) -> pd.Index:
+    """Fisher's exact test for each feature, on each subject's first sample."""
+    subjects = data.outcome.subjects
+    rows = slice(None) if subjects is None else np.unique(subjects, return_index=True)[1]
+    undetected, is_case = undetected[rows], data.outcome.is_case[rows]
+    presence, blocks = data.matrix.presence[rows], data.matrix.block_numbers
+    sizes = presence.sum(axis=0)[blocks], presence[is_case].sum(axis=0)[blocks]
+    counts = np.column_stack([undetected[is_case].sum(axis=0), undetected.sum(axis=0), *sizes])
+    distinct, position = np.unique(counts[counts[:, 1] > 0], axis=0, return_inverse=True)
+    chance = stats.hypergeom(distinct[:, 2], distinct[:, 1], distinct[:, 3])
+    p = 2 * np.minimum(chance.cdf(distinct[:, 0]), chance.sf(distinct[:, 0] - 1))
+    return data.features[counts[:, 1] > 0][q_values(p.clip(0, 1)[position]) < 0.05]

@@ -1,0 +1,98 @@
+"""The headline model beside its rivals and baselines, all on the same folds."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from omisig.analysis.overview import performance_table
+from omisig.core.arrays import Floats
+from omisig.dataset.selection import Dataset
+from omisig.estimators.inputs import covariate_arrays
+from omisig.evaluation.baselines import covariates_alone, level_alone, single_marker
+from omisig.evaluation.bootstrap import paired_gain
+from omisig.evaluation.calls import Performance, performance
+from omisig.evaluation.cross_validation import Candidate, cross_validate
+from omisig.evaluation.evaluate import Evaluation, assess
+from omisig.evaluation.folds import Plan
+from omisig.evaluation.metrics import measure
+from omisig.execution.runner import Runner
+from omisig.findings import Finding, warning
+from omisig.learners.panel import PANEL_SIZES
+from omisig.outcomes import TwoGroups
+from omisig.recipes import build, definition
+from omisig.settings import Recipe
+
+SINGLE_MARKER, COVARIATES, LEVEL = "best single marker", "covariates only", "overall level only"
+
+
+@dataclass(frozen=True)
+class Models:
+    headline: Evaluation
+    table: pd.DataFrame
+    panel_scores: dict[int, Floats]
+    findings: list[Finding]
+
+
+def evaluate_models(
+    data: Dataset, plan: Plan[TwoGroups], recipe: Recipe, n_permutations: int, runner: Runner
+) -> Models:
+    sizes = sorted({min(size, len(data.features)) for size in PANEL_SIZES})
+    rivals = {name: recipe.for_model(name) for name in definition(recipe.model).rivals}
+    if recipe.adjust and recipe.adjust_on == "controls":
+        rivals["confounders fitted on all samples"] = recipe.model_copy(update={"adjust_on": "all"})
+    builders = {
+        **{name: partial(build, one) for name, one in rivals.items()},
+        SINGLE_MARKER: partial(single_marker, recipe.for_model("ridge")),
+        LEVEL: partial(level_alone, recipe),
+    }
+    panels = [partial(build, recipe.for_model("panel", keep=size)) for size in sizes]
+    headline = Candidate(partial(build, recipe), detailed=True)
+    others = map(Candidate, (*builders.values(), *panels))
+    outcome, *outcomes = cross_validate(data.matrix, plan, [headline, *others], runner)
+    evaluation = assess(data.matrix, plan, headline, outcome, n_permutations, runner)
+
+    found = iter(one.scores for one in outcomes)
+    scores = {name: next(found) for name in builders}
+    panel_scores = {size: next(found) for size in sizes}
+    if columns := {**data.batches, **covariate_arrays(data.covariates)}:
+        alone = replace(
+            data.matrix.with_features(np.empty((len(data.outcome.is_case), 0))), covariates=columns
+        )
+        baseline = [Candidate(covariates_alone)]
+        (by_covariates,) = cross_validate(alone, plan, baseline, runner, "Covariates alone")
+        scores[COVARIATES] = by_covariates.scores
+    results: dict[str, Performance] = {recipe.model: evaluation}
+    results |= {name: performance(plan, one) for name, one in scores.items()}
+    if evaluation.single_undersample:
+        results["a single undersample"] = evaluation.single_undersample
+    table = performance_table(results.values()).set_axis(list(results))
+    gains = {name: paired_gain(plan, evaluation.scores, one) for name, one in scores.items()}
+    table = table.join(pd.DataFrame(gains, ["gain", "gain_low", "gain_high"]).T)
+    if plan.confounders:
+        scores[recipe.model] = evaluation.scores
+        plain = {name: measure(plan.unbalanced, one) for name, one in scores.items()}
+        table["unbalanced_auc"] = pd.Series(plain)
+    findings = _against_covariates(table.loc[COVARIATES]) if COVARIATES in scores else []
+    return Models(evaluation, table.rename_axis("model").reset_index(), panel_scores, findings)
+
+
+def _against_covariates(baseline: pd.Series) -> list[Finding]:
+    if not baseline["auc_low"] > 0.5 or baseline["gain_low"] > 0:
+        return []
+    if baseline["gain"] >= 0:
+        return [warning("not above covariates", auc=baseline["auc"])]
+    code = "below covariates" if baseline["gain_high"] < 0 else "maybe below covariates"
+    return [warning(code, auc=baseline["auc"])]
+
+
+def balanced_for_each(data: Dataset, plan: Plan[TwoGroups], scores: Floats) -> pd.DataFrame:
+    """For each --covariate: the headline model's AUC when that is balanced for too."""
+    rows = {}
+    for name, column in covariate_arrays(data.covariates).items():
+        if name not in data.matrix.covariates:
+            confounders = plan.confounders.with_covariates({name: column})
+            found = performance(plan.balanced_for(confounders), scores)
+            rows[name] = (found.auc, *found.auc_interval)
+    return pd.DataFrame(list(rows.values()), list(rows), ["auc", "auc_low", "auc_high"], float)

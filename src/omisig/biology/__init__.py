@@ -1,1 +1,0 @@
-"""Which molecules carry the signal. Nothing here feeds back into prediction."""

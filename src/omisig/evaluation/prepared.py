@@ -1,0 +1,82 @@
+"""One fold, with the work that needs no label done once for any number of permutations."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from itertools import takewhile
+from typing import Any
+
+from omisig.core.arrays import Floats
+from omisig.core.matrix import Matrix
+from omisig.estimators.base import Learner, Step, SupervisedStep
+from omisig.evaluation.cross_validation import Candidate
+from omisig.evaluation.folds import Fold
+from omisig.outcomes import Outcome
+from omisig.recipes import Stage
+
+# The operation that most permutations lead to, and the latest other one.
+_BRANCHES_KEPT = 2
+# A wide fold is prepared again for each task: keeping all of them would multiply the memory.
+_KEEP_UP_TO_CELLS = 1 << 20
+
+
+@dataclass
+class _Node:
+    """The fold after some operations."""
+
+    train: Matrix
+    test: Matrix
+    prepared: Any = None
+    """For the next step, or the learner."""
+    branches: dict[Hashable, "_Node"] = field(default_factory=dict)
+    """By the signature of the next operation, the latest used last."""
+
+    def prepared_for(self, step: SupervisedStep | Learner) -> Any:
+        if self.prepared is None:
+            self.prepared = step.prepare(self.train)
+        return self.prepared
+
+    def after(self, step: Step, outcome: Outcome) -> "_Node":
+        if self.branches and not step.uses_labels:
+            return next(iter(self.branches.values()))
+        if isinstance(step, SupervisedStep):
+            operation = step.learn_from(self.prepared_for(step), outcome)
+        else:
+            operation = step.learn(self.train)
+        key = operation.signature if step.uses_labels else ()
+        node = self.branches.pop(key, None) or _Node(operation(self.train), operation(self.test))
+        if key is not None:
+            self.branches = dict([*self.branches.items(), (key, node)][-_BRANCHES_KEPT:])
+        return node
+
+
+class PreparedFold:
+    def __init__(self, fold: Fold, candidate: Candidate) -> None:
+        self.fold, self.candidate = fold, candidate
+        self._root: _Node | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker prepares the fold for itself."""
+        return {**vars(self), "_root": None}
+
+    def scores(self, data: Matrix, outcomes: list[Outcome]) -> list[Floats]:
+        """The held-out samples' scores after training on each outcome, which covers all samples."""
+        pipeline, rows = self.candidate.build(self.fold.seed), self.fold.train
+        leading = list(takewhile(lambda step: not isinstance(step, SupervisedStep), pipeline.steps))
+        root = self._root or self._prepare(data, outcomes[0], leading)
+        self._root = root if data.values.size <= _KEEP_UP_TO_CELLS else None
+        scores = []
+        for outcome in (one.take(rows) for one in outcomes):
+            node = root
+            for step in pipeline.steps[len(leading) :]:
+                before, node = node, node.after(step, outcome)
+                if isinstance(step, SupervisedStep):
+                    outcome = step.outcome_after(before.prepared_for(step), outcome)
+            scorer = pipeline.learner.learn(node.prepared_for(pipeline.learner), outcome)
+            scores.append(scorer(node.test.values))
+        return scores
+
+    def _prepare(self, data: Matrix, outcome: Outcome, steps: list[Step]) -> _Node:
+        train, test = self.fold.train, self.fold.test
+        stage = Stage(data.take(train), outcome.take(train), data.take(test)).after(*steps)
+        assert stage.test
+        return _Node(stage.train, stage.test)

@@ -1,0 +1,1 @@
+"""Running tasks on cores or a cluster, with checkpoints, progress and cancellation."""

@@ -1,0 +1,1 @@
+"""The statistics of single features and of modules."""

@@ -1,0 +1,1 @@
+"""Identifiers, sets of features, enrichment and the network."""

@@ -1,0 +1,1 @@
+"""One file for each instrument, vendor or repository."""

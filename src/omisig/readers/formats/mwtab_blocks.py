@@ -1,0 +1,120 @@
+"""The blocks of a Metabolomics Workbench file, from its text or its JSON form."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from omisig.errors import InputError
+from omisig.readers.cells.damage import reporting_damage
+from omisig.readers.cells.kinds import EMPTY
+from omisig.readers.cells.source import Source
+from omisig.readers.layout.table import Table, find_table, table_of_records
+
+SUBJECT = "Subject ID"
+_SAMPLE, _ALL_FACTORS = "Sample ID", "Factors"
+_SAMPLE_LINE = re.compile(r"^SUBJECT_SAMPLE_FACTORS *\t(.*)", re.MULTILINE)
+_RESULTS_NAME = re.compile(r'_RESULTS_FILE[":\s]+([^\s"]+)')
+_DATA = r"(?:MS|NMR|DIRECT_INFUSION)_(?:METABOLITE|BINNED)_DATA"
+
+Pairs = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Blocks:
+    samples: Table  # ids first
+    factors: list[str]  # columns of `samples`
+    values: Table | None
+    metabolites: Table | None
+    results_name: str
+
+
+def is_mwtab(source: Source) -> bool:
+    return source.opens_with(rb'#METABOLOMICS WORKBENCH|\[?\s*\{\s*"METABOLOMICS WORKBENCH"') or (
+        source.opens_with(rb"\A\s*\{") and b'"SUBJECT_SAMPLE_FACTORS"' in source.content
+    )
+
+
+def read_blocks(source: Source) -> Blocks:
+    text = source.text.decode()
+    if text.lstrip().startswith(("{", "[")):
+        with reporting_damage(source.name, "mwTab JSON of one analysis", "Download it again."):
+            samples, values, metabolites = _from_json(source.name, json.loads(text))
+    else:
+        samples = [_sample_line(line) for line in _SAMPLE_LINE.findall(text)]
+        values, metabolites = _block(source, _DATA), _block(source, "METABOLITES")
+    if not samples:
+        raise InputError(f"{source.name} has no SUBJECT_SAMPLE_FACTORS. Download it again.")
+    factors = list(dict.fromkeys(name for _, _, levels, _ in samples for name in levels))
+    records = []
+    for sample, subject, levels, more in samples:
+        record = {_SAMPLE: sample, SUBJECT: "" if subject == "-" else subject, **levels}
+        if len(factors) > 1:
+            record[_ALL_FACTORS] = " | ".join(f"{name}:{level}" for name, level in levels.items())
+        records.append(record | {name: more[name] for name in more if name not in record})
+        records[-1][_SAMPLE] = sample
+    results = _RESULTS_NAME.search(text)
+    table = table_of_records(source.name, records)
+    return Blocks(table, factors, values, metabolites, results[1] if results else "")
+
+
+def _sample_line(line: str) -> tuple[str, str, Pairs, Pairs]:
+    subject, sample, factors, more = [*map(str.strip, line.split("\t")), "", "", ""][:4]
+    return sample, subject, _pairs(factors, "|", ":"), _pairs(more, ";", "=")
+
+
+def _pairs(text: str, between: str, within: str) -> Pairs:
+    parts = (pair.partition(within) for pair in text.split(between))
+    return {name.strip(): value.strip() for name, found, value in parts if found}
+
+
+def _block(source: Source, name: str) -> Table | None:
+    start = re.search(rf"^({name})_START.*\n".encode(), source.text, re.MULTILINE)
+    if not start:
+        return None
+    end = source.text.find(b"\n" + start[1] + b"_END", start.end() - 1) + 1
+    if not end:
+        raise InputError(f"{source.name} has no {start[1].decode()}_END. Download it again.")
+    grid = source.section(start.end(), end)
+    is_factors = np.array([cell.lower() == "factors" for cell in grid.column(0)])
+    grid = grid[(grid.kinds != EMPTY).any(axis=1) & ~is_factors, :]
+    if grid.shape[0] < 2:
+        return None
+    # Annotations are often ragged, which is no reason to refuse the measurements.
+    return find_table(grid) if name == _DATA else Table(grid.row(0), grid[1:, :])
+
+
+def _from_json(
+    name: str, study: Any
+) -> tuple[list[tuple[str, str, Pairs, Pairs]], Table | None, Table | None]:
+    (study,) = study if isinstance(study, list) else [study]
+    samples = [
+        (
+            _text(sample[_SAMPLE]),
+            _text(sample.get(SUBJECT)),
+            _texts(sample.get(_ALL_FACTORS) or {}),
+            _texts(sample.get("Additional sample data") or {}),
+        )
+        for sample in study["SUBJECT_SAMPLE_FACTORS"]
+    ]
+    data: Any = next((study[key] for key in study if re.fullmatch(_DATA, key)), {})
+    values, metabolites = (
+        table_of_records(name, [_name_first(_texts(row)) for row in rows]) if rows else None
+        for rows in (data.get("Data"), data.get("Metabolites"))
+    )
+    return samples, values, metabolites
+
+
+def _name_first(row: Pairs) -> Pairs:
+    name = row.pop("Bin range(ppm)", "")
+    return {"Metabolite": row.pop("Metabolite", name), **row}
+
+
+def _texts(record: dict[str, Any]) -> Pairs:
+    return {_text(key): _text(value) for key, value in record.items()}
+
+
+def _text(value: object) -> str:
+    return "" if value is None else str(value).strip()

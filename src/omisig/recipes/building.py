@@ -1,0 +1,92 @@
+"""From a recipe's settings to its steps."""
+
+from typing import TypeVar
+
+import numpy as np
+
+from omisig.estimators.base import Step
+from omisig.modules import HierarchicalModules, KMeansModules, SparseCoding, SparseCodingImputer
+from omisig.modules.hierarchical import check_linkage
+from omisig.preprocessing import (
+    ConfounderCorrection,
+    EMImputer,
+    FeatureFilter,
+    HalfMinImputer,
+    KNNFeatureImputer,
+    MeanImputer,
+    Normaliser,
+    ScaleTransform,
+    Standardiser,
+    SVDImputer,
+)
+from omisig.preprocessing.normalise import DilutionCheck
+from omisig.preprocessing.weighing import ConfounderCheck
+from omisig.recipes.models import definition
+from omisig.recipes.pipeline import Pipeline
+from omisig.settings import Recipe
+
+R = TypeVar("R", bound=Recipe)
+
+
+def resolve(recipe: R) -> R:
+    """Fill the options left unset with those of the named model."""
+    return recipe.with_defaults(dict(definition(recipe.model).defaults))
+
+
+def check_feasible(recipe: Recipe, n_features: int) -> None:
+    """Refuse now what a later step would refuse only after the imputer's work."""
+    if recipe.modules == "hierarchical":
+        check_linkage(recipe.linkage, n_features)
+
+
+def leaves_gaps(recipe: Recipe) -> bool:
+    """To sparse coding, or to a learner that deals with them itself."""
+    to_learner = (
+        definition(recipe.model).own_gaps and recipe.modules == "none" and not recipe.imputer
+    )
+    return bool(to_learner) or recipe.modules == "sparse"
+
+
+def build(recipe: Recipe, seed: int | None) -> Pipeline:
+    """A step's seed depends on its role alone, so recipes can share fitted prefixes."""
+    recipe, model = resolve(recipe), definition(recipe.model)
+    imputer_seed, module_seed, learner_seed = map(
+        int, np.random.SeedSequence(seed).generate_state(3)
+    )
+    levelling = DilutionCheck if model.stands_alone else Normaliser
+    steps = [
+        FeatureFilter(recipe.max_missing),
+        ScaleTransform(recipe.scale),
+        levelling(recipe.normalise),
+    ]
+    if recipe.adjust:
+        steps.append(ConfounderCorrection(recipe.adjust, recipe.adjust_on))
+    steps += [Standardiser(), ConfounderCheck()]
+    if not leaves_gaps(recipe):
+        steps.append(_imputer(recipe, imputer_seed))
+    if recipe.modules != "none":
+        steps += [_modules(recipe, module_seed), Standardiser()]
+    return Pipeline(steps, model.learner(recipe, learner_seed))
+
+
+def _imputer(recipe: Recipe, seed: int) -> Step:
+    match recipe.imputer:
+        case "halfmin":
+            return HalfMinImputer(log_base=2)
+        case "mean":
+            return MeanImputer()
+        case "em":
+            return EMImputer()
+        case "svd":
+            return SVDImputer(random_state=seed)
+        case "sparse":
+            return SparseCodingImputer(alpha=recipe.alpha, random_state=seed)
+    return KNNFeatureImputer()
+
+
+def _modules(recipe: Recipe, seed: int) -> Step:
+    if recipe.modules == "hierarchical":
+        return HierarchicalModules(recipe.n_modules, recipe.linkage)
+    if recipe.modules == "sparse":
+        return SparseCoding(recipe.n_modules, recipe.alpha, random_state=seed)
+    return KMeansModules(recipe.n_modules, random_state=seed)

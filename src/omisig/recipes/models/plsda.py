@@ -1,0 +1,9 @@
+"""Partial least squares discriminant analysis."""
+
+from omisig.learners import PLSDAModel
+from omisig.recipes.models import ModelDefinition
+
+MODEL = ModelDefinition(
+    learner=lambda recipe, seed: PLSDAModel(seed),
+    describe=lambda recipe: "PLS-DA, tuned by inner cross-validation",
+)

@@ -1,0 +1,76 @@
+"""Every option, once, for the command line, the study file and Python.
+
+Nothing here imports a numeric library, so that `omisig --help` is instant.
+"""
+
+from omisig.settings.choices import (
+    DEFAULT_FALSE_SELECTIONS,
+    AdjustOn,
+    Alpha,
+    Count,
+    Database,
+    Imputer,
+    Keep,
+    Linkage,
+    Member,
+    Model,
+    ModuleKind,
+    Normalisation,
+    Permutations,
+    Scale,
+    Selector,
+    Vote,
+    checked,
+    default_effort,
+    one_each,
+)
+from omisig.settings.commands import Analysis, Comparison, Inspection, Scoring, Study
+from omisig.settings.options import Composed, Options, explain
+from omisig.settings.parts import (
+    Columns,
+    Extras,
+    Groups,
+    Reading,
+    Recipe,
+    Search,
+    Selection,
+    Validation,
+)
+
+__all__ = [
+    "DEFAULT_FALSE_SELECTIONS",
+    "AdjustOn",
+    "Alpha",
+    "Analysis",
+    "Columns",
+    "Comparison",
+    "Composed",
+    "Count",
+    "Database",
+    "Extras",
+    "Groups",
+    "Imputer",
+    "Inspection",
+    "Keep",
+    "Linkage",
+    "Member",
+    "Model",
+    "ModuleKind",
+    "Normalisation",
+    "Options",
+    "Permutations",
+    "Reading",
+    "Recipe",
+    "Scale",
+    "Scoring",
+    "Search",
+    "Selection",
+    "Selector",
+    "Study",
+    "Validation",
+    "Vote",
+    "checked",
+    "default_effort",
+    "explain",
+    "one_each",
+]

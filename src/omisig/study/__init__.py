@@ -1,1 +1,0 @@
-"""From settings to results, as plain data, and the folder that holds them."""
