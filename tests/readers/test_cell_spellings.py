@@ -70,7 +70,7 @@ def test_unclear_numbers_are_not_guessed(read, cells, separator, message):
         read(table(*cells, separator=separator))
 
 
-@pytest.mark.parametrize("word", ["oops", "inf", "-Infinity", "1e999", "1.2.3", ">100", "0x10"])
+@pytest.mark.parametrize("word", ["oops", "inf", "+Infinity", "1e999", "1.2.3", ">100", "0x10"])
 def test_a_stray_cell_is_named(read, word):
     with pytest.raises(InputError, match="row 3, column 2: 'alanine' of sample 'S1' holds"):
         read(table("1", word, "3"))

@@ -149,7 +149,7 @@ def test_workbook_with_its_sample_sheet(write_workbook):
         ("sample_id,a,b\nS1,1,2\nS2,3,4,5\nS3,6,7", {}, "row 3, column 4: a number stands past"),
         ('sample_id,a\n"S1,1\nS2,2', {}, "line 2: a quotation mark"),
         ("p,1.5,2.5\nq,3.5,4.5", {}, "where its header should be"),
-        ("sample_id,µ\nS1,1".encode("cp1252"), {}, "not UTF-8"),
+        (b"\x89PNG\0\0", {}, "not a text file"),
         ("sample_id,a\nS1,1", {"id_column": "sampel"}, "closest are 'sample_id'"),
         ("sample_id,a\nS1,1", {"format": "tabel"}, "no format 'tabel'"),
         ("sample_id,a\nS1,1", {"orientation": "rows"}, "no orientation 'rows'"),

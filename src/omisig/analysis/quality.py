@@ -1,6 +1,7 @@
 """Tables that describe the data, for the report. Nothing here feeds back into a model."""
 
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from omisig.findings import Finding, exclusion, note
 from omisig.markers.signature import Signature
 from omisig.operations import apply_all
 from omisig.operations.covariates import CovariateTerms
+from omisig.operations.scales import Select
 from omisig.preprocessing import FeatureFilter
 from omisig.recipes.experience import Experience
 from omisig.recipes.predictor import Predictor
@@ -32,9 +34,11 @@ def with_quality_tables(
     to_logs, (levelling, *to_standard), _ = predictor.parts()
     logged = levelling(apply_all(to_logs, data.matrix))
     standardised = apply_all(to_standard, logged)
+    before_filter = takewhile(lambda one: not isinstance(one, Select), to_logs)
+    failures = FeatureFilter(recipe.max_missing).failures(apply_all(before_filter, data.matrix))
     findings = [
         exclusion(code, "feature", data.features[dropped], most=recipe.max_missing)
-        for code, dropped in FeatureFilter(recipe.max_missing).failures(data.matrix).items()
+        for code, dropped in failures.items()
         if dropped.any()
     ]
     samples = _samples(data, standardised, predictor.experience)

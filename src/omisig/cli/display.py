@@ -116,6 +116,8 @@ def show_inspection(found: dict[str, Any], block: str) -> None:
         say(
             f"{name.capitalize():<13}{found[name] if found[name] is not None else 'as the format has it'}"
         )
+    say(f"Sample ids   {listing(found['first_samples'])}, ...")
+    say(f"Names        {listing(found['first_features'])}, ...")
     say(
         "Injections   "
         + ", ".join(f"{count} {role}" for role, count in found["injections"].items())

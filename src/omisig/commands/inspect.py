@@ -12,7 +12,10 @@ from omisig.cohort import SAMPLE, Cohort
 from omisig.dataset.inputs import read_tables
 from omisig.estimators.inputs import to_matrix
 from omisig.preprocessing.scale import detect_scale
+from omisig.preprocessing.zeros import ZerosAmongLogs
 from omisig.settings import Reading
+
+_NAMES_SHOWN = 3
 
 
 def inspect(tables: Sequence[Path], reading: Reading) -> dict[str, Any]:
@@ -30,9 +33,11 @@ def _findings(cohort: Cohort, tables: Sequence[Path], reading: Reading) -> dict[
         "orientation": cohort.orientation,
         "samples": len(cohort.values),
         "features": cohort.values.shape[1],
+        "first_samples": cohort.values.index[:_NAMES_SHOWN].tolist(),
+        "first_features": cohort.values.columns[:_NAMES_SHOWN].tolist(),
         "missing": cohort.missing,
         "zeros": int((data.values == 0).sum()),
-        "scale": detect_scale(data),
+        "scale": detect_scale(ZerosAmongLogs().learn(data)(data)),
         "injections": cohort.roles.value_counts().to_dict(),
         "design": asdict(cohort.design) | {"group": group},
         "columns": {

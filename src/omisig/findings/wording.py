@@ -20,7 +20,7 @@ _WHY_LEFT_OUT = {
     "listed": "listed in {file}",
     "copy of group": "a numeric copy of the group",
     "empty feature": "empty",
-    "sparse feature": "over {most:.0%} missing",
+    "sparse feature": "over {most:.0%} missing or undetected",
     "constant feature": "constant",
     "noisy feature": "varies too much in the QC injections",
     "background feature": "too close to the blanks",

@@ -2,11 +2,19 @@
 
 import numpy as np
 
-from omisig.core.arrays import Floats, Integers, fill_gaps
+from omisig.core.arrays import Floats, Integers, Mask, fill_gaps
 from omisig.core.jit import guarded_kernel
 from omisig.core.matrix import Matrix
 from omisig.core.ridge import masked_ridge
 from omisig.operations.base import Operation, stored
+
+
+@stored("zeros as gaps")
+class ZerosAsGaps(Operation):
+    features: Mask
+
+    def __call__(self, data: Matrix) -> Matrix:
+        return data.with_values(np.where((data.values == 0) & self.features, np.nan, data.values))
 
 
 @stored("fill")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from omisig.core.arrays import Mask
+from omisig.core.arrays import Integers, Mask
 from omisig.core.matrix import Matrix
 from omisig.errors import InputError
 from omisig.estimators.base import Step
@@ -12,7 +12,7 @@ from omisig.preprocessing.scale import detect_scale
 
 
 class FeatureFilter(Step):
-    """Drop features that are empty, constant or missing in over `max_missing` of the samples."""
+    """Drop features that are constant, or missing or undetected in over `max_missing` of the samples."""
 
     operation_: Select
 
@@ -24,9 +24,10 @@ class FeatureFilter(Step):
         summary, expected = data.summary, len(data.values)
         if data.blocks is not None:  # Lacking a whole block does not count against its features.
             expected = data.presence.sum(axis=0)[data.block_numbers]
+        lacking = expected - summary.observed
         failures = {
             "empty feature": summary.observed == 0,
-            "sparse feature": expected - summary.observed > self.max_missing * expected,
+            "sparse feature": lacking + _undetected(data) > self.max_missing * expected,
             "constant feature": ~summary.varies,
         }
         if data.background is not None:
@@ -55,3 +56,14 @@ class FeatureFilter(Step):
 
     def output_names(self, names: np.ndarray) -> np.ndarray:
         return names[self.operation_.columns]
+
+
+def _undetected(data: Matrix) -> Integers:
+    """For each feature, its zeros, if they mean not detected on its block's scale."""
+    zeros = np.zeros(data.values.shape[1], int)
+    for columns in data.block_columns:
+        if (data.summary.minimum[columns] == 0).any():
+            block = data.block(columns)
+            if detect_scale(block) in ("raw", "counts"):
+                zeros[columns] = (block.values == 0).sum(axis=0)
+    return zeros

@@ -40,9 +40,14 @@ def detect_scale(data: Matrix) -> Scale:
         skew = (deviations * deviations * deviations).sum(axis=0) / summary.observed[abundant]
         if steadiness > 1 / 0.15 or _middle(skew) < 0.3:
             return "none"
-    if zero and not fractional and not negative and (data.values == 1).any():
+    if zero and not fractional and not negative and _has_small_counts(data.values):
         return "counts"
     return "raw"
+
+
+def _has_small_counts(values: Floats) -> bool:
+    """A stray 1 among peak areas is not enough."""
+    return all((values == count).any() for count in (1, 2, 3))
 
 
 def _middle(values: Floats) -> float:

@@ -13,6 +13,7 @@ from omisig.readers.formats.catalogue import choose_format
 from omisig.readers.formats.cls import is_cls, with_classes
 from omisig.readers.formats.isatab import assignment_file
 from omisig.readers.join.blocks import block_names, merge_blocks
+from omisig.readers.join.bookkeeping import notes_on_failures, without_bookkeeping
 from omisig.readers.join.covariates import as_covariate
 from omisig.readers.join.design import with_design
 from omisig.readers.join.side_files import annotation_tables, sample_tables
@@ -92,7 +93,8 @@ def read_cohort(
         side_files=tuple(filter(None, (sample_source, annotation_source))),
     )
     chosen = choose_format(source, request, format)
-    cohort = chosen.read(source, request)
+    wanted = request.feature_columns + request.expected_features
+    cohort = without_bookkeeping(chosen.read(source, request), wanted)
     if sample_source and is_cls(sample_source):
         cohort = with_classes(cohort, sample_source)
     if request.sample_sheets:
@@ -100,10 +102,11 @@ def read_cohort(
     if request.annotation_sheets:
         cohort = join_annotations(cohort, request)
     paths = [opened.path for opened in (source, *request.side_files)]
+    cohort = with_design(cohort, study_labels or {})
     return replace(
-        with_design(cohort, study_labels or {}),
+        cohort,
         format=chosen.name,
-        notes=tuple(dict.fromkeys(cohort.notes)),
+        notes=tuple(dict.fromkeys([*cohort.notes, *notes_on_failures(cohort)])),
         sources=tuple(dict.fromkeys([*paths, *cohort.sources])),
     )
 

@@ -21,6 +21,7 @@ from omisig.preprocessing import (
 )
 from omisig.preprocessing.normalise import DilutionCheck
 from omisig.preprocessing.weighing import ConfounderCheck
+from omisig.preprocessing.zeros import ZerosAmongLogs
 from omisig.recipes.models import definition
 from omisig.recipes.pipeline import Pipeline
 from omisig.settings import Recipe
@@ -55,6 +56,7 @@ def build(recipe: Recipe, seed: int | None) -> Pipeline:
     )
     levelling = DilutionCheck if model.stands_alone else Normaliser
     steps = [
+        ZerosAmongLogs(recipe.scale),
         FeatureFilter(recipe.max_missing),
         ScaleTransform(recipe.scale),
         levelling(recipe.normalise),

@@ -35,7 +35,7 @@ def _filters(results: RunResults) -> str:
     selection, codes = results.settings.selection, {one.code for one in results.findings}
     rules = [
         "were constant",
-        f"were missing in over {results.settings.recipe.max_missing:.0%} of samples",
+        f"were missing or undetected in over {results.settings.recipe.max_missing:.0%} of samples",
     ]
     if "noisy feature" in codes:
         rules.append(f"had a relative SD above {selection.max_qc_variation:.0%} in the QCs")

@@ -23,10 +23,16 @@ DATE = (
     rf"|\d{{4}}{_GAP}{_MONTH_NAME}{_GAP}{_DAY}|{_MONTH_NAME}{_GAP}\d{{4}}){_TIME}"
 )
 _YEAR_LAST = re.compile(r"(?:[A-Za-z]+,? )?(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d+)(.*)")
+_YEAR_FIRST_TOO = re.compile(r"\d\d-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])(\D.*)?")
 
 
 def read_days(cells: list[str], place: Callable[[int], str]) -> np.ndarray:
     """Convert cells that all match DATE. `place` names a cell for a message."""
+    if all(_YEAR_FIRST_TOO.fullmatch(cell) for cell in cells):
+        raise InputError(
+            f"{place(0)} holds {cells[0]!r}, and no date in the column shows whether the day or "
+            "the year comes first. Write dates as YYYY-MM-DD."
+        )
     parts = {i: found for i, cell in enumerate(cells) if (found := _YEAR_LAST.fullmatch(cell))}
     day_first = any(int(found[1]) > 12 for found in parts.values())
     month_first = any(int(found[2]) > 12 for found in parts.values())
@@ -51,4 +57,10 @@ def read_days(cells: list[str], place: Callable[[int], str]) -> np.ndarray:
             f"{place(position)} holds {cells[position]!r}, which is no date or has its day and "
             "month in another order than the rest. Write dates as YYYY-MM-DD."
         )
+    for position in np.flatnonzero(dates > pd.Timestamp.now("UTC") + pd.Timedelta(days=1)).tolist():
+        if not re.search(r"\d{4}", cells[position]):
+            raise InputError(
+                f"{place(position)} holds {cells[position]!r}, whose century is unclear. Write "
+                "years with four digits."
+            )
     return day_numbers(dates)

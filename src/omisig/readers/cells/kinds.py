@@ -23,7 +23,8 @@ _LOCAL = (
 )
 _MISSING = (
     r"n[./]? ?a\.?|-?nan|<na>|nat|null|none|nil|missing|unknown|\\n|[-–—−]+|\.+|\?+"
-    r"|not (available|applicable|measured|determined)"
+    r"|not (available|applicable|measured|determined)|(?-i:TAG|NDEF)"  # The last are Nightingale's.
+    r"|[-−](inf|infinity|∞)"  # The log of a zero.
     r"|#(n/a|nv|div/0!|value!|wert!|ref!|num!|zahl!|name\?|null!|spill!|calc!)"
 )
 _LIMIT = r"(l?lo[dq]|m?dl|ql|threshold|detection( limit)?|limit of (detection|quantification))"
@@ -40,6 +41,7 @@ _SPELLINGS = (
     (INFINITE, r"[-+−]?(inf|infinity|∞)"),
 )
 _MISSING_CODES = (-99, -999, -9999, -99999)
+_CLINICAL_CODES, _FEWEST_TO_STAND_OUT = (999, 9999, 99999, -9), 5
 _CHUNK = 1 << 17
 
 
@@ -60,6 +62,15 @@ def missing_code(values: np.ndarray) -> int | None:
     if lowest in _MISSING_CODES and not ((values > lowest) & (values < lowest / 3)).any():
         return int(lowest)
     return None
+
+
+def clinical_codes(values: np.ndarray) -> np.ndarray:
+    """Which of a covariate's values are a code for "missing", such as an age of 999 or a BMI of -9."""
+    is_code = np.isin(values, _CLINICAL_CODES)
+    others = values[~is_code & ~np.isnan(values)]
+    if len(others) < _FEWEST_TO_STAND_OUT:
+        return np.zeros(len(values), bool)
+    return is_code & np.where(values > 0, values > 3 * others.max(), others.min() >= 0)
 
 
 def is_number(kinds: np.ndarray) -> np.ndarray:

@@ -84,7 +84,10 @@ class NumberPage(Page):
             np.copyto(values, numbers, where=is_finite)
         else:
             kinds, values = np.full(shape, EMPTY, np.uint8), numbers
-        kinds[is_finite], kinds[np.isinf(numbers)] = NUMBER, INFINITE
+        kinds[is_finite], is_infinite = NUMBER, np.isinf(numbers)
+        if is_infinite.any():
+            kinds[is_infinite] = np.where(numbers[is_infinite] < 0, MISSING, INFINITE)
+            values = np.where(kinds == MISSING, np.nan, values)
         return kinds, values
 
     def text(self, positions: np.ndarray) -> pa.Array:

@@ -17,6 +17,7 @@ from omisig.files.fingerprints import note_read
 from omisig.readers.cells.columns import find_column
 from omisig.readers.cells.delimited import split_text
 from omisig.readers.cells.grid import Grid
+from omisig.readers.cells.labelled import SPSS, STATA, labelled_page
 from omisig.readers.cells.limits import MAX_BYTES, check_limit, check_unpacked
 from omisig.readers.cells.parquet import PARQUET, parquet_page
 from omisig.readers.cells.workbook import XLS, XLSX, Workbook
@@ -73,15 +74,14 @@ class Source:
     @cached_property
     def text(self) -> bytes:
         """A text file as valid UTF-8, each line ending in a line feed. A workbook has no text."""
-        text = b"" if self.workbook else self.content.removeprefix(codecs.BOM_UTF8)
-        advice = f"{self.name} is not UTF-8 text. Save it as 'CSV UTF-8' or as xlsx."
-        try:
-            if not text.isascii():
-                text.decode()
-        except UnicodeDecodeError as error:
-            raise InputError(advice) from error
+        text = b"" if self.workbook else self.content
+        if not text.isascii():
+            from bs4 import UnicodeDammit  # Slow to import, and most tables are ASCII.
+
+            decoded = UnicodeDammit(text, user_encodings=["utf-8", "windows-1252"])
+            text = (decoded.unicode_markup or "\0").encode()
         if b"\0" in text:
-            raise InputError(advice)
+            raise InputError(f"{self.name} is not a text file. Save it as 'CSV UTF-8' or as xlsx.")
         if b"\r" in text:
             text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         return text if text.endswith(b"\n") else text + b"\n"
@@ -112,6 +112,8 @@ class Source:
                 raise InputError(f"{self.name} is no workbook, so leave out --sheet.")
             if self.opening.startswith(PARQUET):
                 return Grid.of(parquet_page(self.name, self.content))
+            if self.opening.startswith((*SPSS, *STATA)):
+                return Grid.of(labelled_page(self.name, self.content))
             text = self._unpacked if _is_plain_ascii(self._unpacked) else self.text
             return split_text(self.name, text, separator)
         if sheet is not None:

@@ -11,6 +11,8 @@ from omisig.readers.cells.columns import find_column
 from omisig.readers.cells.parquet import PARQUET
 from omisig.readers.cells.source import Source
 from omisig.readers.formats.cls import is_cls
+from omisig.readers.formats.declarations import DECLARATIONS
+from omisig.readers.formats.declared import Declaration
 from omisig.readers.formats.plain import read_plain_table
 from omisig.readers.layout.request import Request
 
@@ -26,15 +28,34 @@ def _from_file(name: str) -> Format:
     return Format(name, module.recognise, module.read)
 
 
+def _declared(name: str) -> Format:
+    layouts = DECLARATIONS[name]
+
+    def fitting(source: Source, request: Request) -> Declaration | None:
+        return next((one for one in layouts if one.recognise(source, request)), None)
+
+    return Format(
+        name,
+        lambda source, request: fitting(source, request) is not None,
+        lambda source, request: (fitting(source, request) or layouts[0]).read(source, request),
+    )
+
+
 FORMATS = (
     # These sign their files, which are not all tables.
     _from_file("h5ad"),
-    Format("parquet", lambda source, _: source.opening.startswith(PARQUET), read_plain_table),
     _from_file("mwtab"),
     _from_file("mztab-m"),
     _from_file("geo"),
     _from_file("gct"),
+    _from_file("somascan"),
+    _from_file("perseus"),
     # These are known by the names of their sheets or columns.
+    *map(_declared, DECLARATIONS),
+    Format("parquet", lambda source, _: source.opening.startswith(PARQUET), read_plain_table),
+    _from_file("olink-wide"),
+    _from_file("nightingale"),
+    _from_file("progenesis"),
     _from_file("cimcb"),
     _from_file("metabolon"),
     _from_file("biocrates"),

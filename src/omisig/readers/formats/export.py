@@ -57,6 +57,14 @@ class Export:
         fields = table.fields(annotations)
         return cls(table.body[:, samples].T, ids, names, [], fields, notes=list(table.notes))
 
+    @classmethod
+    def of_rows(
+        cls, grid: Grid, samples: Sequence[int], features: Sequence[int], corner: tuple[int, int]
+    ) -> "Export":
+        """From a row for each sample. `corner` is the row of feature names and the column of ids."""
+        ids, names = grid[samples, :].column(corner[1]), grid[:, features].row(corner[0])
+        return cls(grid[samples, features], ids, names)
+
     def cohort(self, request: Request) -> Cohort:
         check_cohort(self.block.name, *self.block.shape)
         if not _measured(self.block).any():

@@ -9,7 +9,7 @@ from omisig.readers.cells.source import Source
 from omisig.readers.formats.companions import aligned
 from omisig.readers.formats.export import Export, likely_group
 from omisig.readers.layout.request import Request
-from omisig.readers.layout.table import find_table, table_of_records
+from omisig.readers.layout.table import Table, find_table, table_of_records
 
 _BEGIN, _END = b"!series_matrix_table_begin", b"!series_matrix_table_end"
 _SAMPLE_LINE = re.compile(r'^"?!Sample_(\w+)"?\t(.*)', re.MULTILINE)
@@ -19,6 +19,10 @@ _DESCRIPTIONS = (_ACCESSION, "title", "source_name_ch1", "source_name_ch2", "des
 
 
 def recognise(source: Source, request: Request) -> bool:
+    return is_series_matrix(source)
+
+
+def is_series_matrix(source: Source) -> bool:
     return source.opens_with(rb"!(Series|Sample)_\w+\"?\t|" + _BEGIN)
 
 
@@ -34,11 +38,12 @@ def read(source: Source, request: Request) -> Cohort:
         raise InputError(
             f"{source.name} describes its samples, but its table is empty, as is usual for "
             "RNA-seq. GEO keeps the values in the series' supplementary files"
-            f"{f' ({files})' if files else ''}. Give one of those as the table."
+            f"{f' ({files})' if files else ''}. Give one of those as the table, and this "
+            "file with --samples."
         )
     table = find_table(source.section(start, end))
     export = Export.of_columns(table, range(1, len(table.header)), table.body.column(0), [])
-    described = table_of_records(source.name, _samples(preamble))
+    described = sample_sheet(source)
     fields = described.fields(range(len(described.header)))
     accessions = dict(fields).get(_ACCESSION, [])
     fields = aligned([field for field in fields if field[0] != _ACCESSION], accessions, export.ids)
@@ -47,6 +52,11 @@ def read(source: Source, request: Request) -> Cohort:
     traits = [field for field in export.sample_fields if field[0] not in _DESCRIPTIONS]
     export.design = Design(group=likely_group(traits) or likely_group(export.sample_fields))
     return export.cohort(request)
+
+
+def sample_sheet(source: Source) -> Table:
+    preamble = source.text.partition(_BEGIN)[0].decode()
+    return table_of_records(source.name, _samples(preamble))
 
 
 def _samples(preamble: str) -> list[dict[str, str]]:

@@ -16,7 +16,7 @@ from omisig.readers.layout.request import Request
 from omisig.readers.layout.roles import first_said, roles_of_labels
 from omisig.readers.layout.sheets import Key
 from omisig.readers.layout.table import Table
-from omisig.readers.layout.vocabulary import named
+from omisig.readers.layout.vocabulary import FEATURE_FIELD, named
 
 _SAMPLE, _SOURCE = "Sample Name", "Source Name"
 _INVESTIGATION = r"i_Investigation\.txt"
@@ -51,7 +51,7 @@ def recognise(source: Source, request: Request) -> bool:
 
 def read(source: Source, request: Request) -> Cohort:
     table = required(_headers(source, request), source, "'metabolite_identification'").table()
-    annotating = named(table.header, _STANDARD_COLUMNS) | mostly_words(table)
+    annotating = named(table.header, f"{_STANDARD_COLUMNS}|{FEATURE_FIELD}") | mostly_words(table)
     annotating[: np.flatnonzero(named(table.header, _STANDARD_COLUMNS)).max(initial=0)] = True
     samples, annotations = (np.flatnonzero(mask).tolist() for mask in (~annotating, annotating))
     export = Export.of_columns(table, samples, _feature_names(table), annotations)

@@ -12,6 +12,8 @@ from omisig.readers.cells.columns import positions_named
 from omisig.readers.cells.grid import Grid
 from omisig.readers.cells.kinds import EMPTY, count, is_number
 from omisig.readers.cells.limits import check_grid
+from omisig.readers.cells.page import page_of_numbers
+from omisig.readers.formats.export import Export
 from omisig.readers.layout.assemble import assemble
 from omisig.readers.layout.request import Request
 from omisig.readers.layout.table import Field, Table
@@ -73,20 +75,10 @@ def read_long_table(table: Table, request: Request) -> Cohort | None:
             "a second time. Give each measured sample its own id, and pass that as --id-column."
         )
     value = _value_column(table, request, samples, features)
-    of_samples: list[Field] = []
-    of_features: list[Field] = []
-    unused = []
-    for column, name in enumerate(table.header):
-        is_asked_for = positions_named([name], request.sample_columns)
-        if column in (value, features.column) or (column == samples.column and not is_asked_for):
-            continue
-        labels = _Labels(table, column)
-        if cells := samples.cells_of(labels):
-            of_samples.append((name, cells))
-        elif cells := features.cells_of(labels):
-            of_features.append((name, cells))
-        else:
-            unused.append(name)
+    skipped = [value, features.column]
+    if not positions_named([table.header[samples.column]], request.sample_columns):
+        skipped.append(samples.column)
+    of_samples, of_features, unused = _other_columns(table, samples, features, skipped)
     note = f"{table.name} is a long table, with its values in {table.header[value]!r}."
     if not labelled.all():
         note += f" Skipped {(~labelled).sum():,} row(s) that name no sample or no feature."
@@ -101,6 +93,63 @@ def read_long_table(table: Table, request: Request) -> Cohort | None:
         notes=[*table.notes, note],
     )
     return replace(cohort, orientation="long")
+
+
+def export_of_long_table(
+    table: Table, sample: int, feature: int, value: int, repeats: str
+) -> tuple[Export, Table]:
+    """For a format that says which columns these are. Also gives each feature's first row."""
+    labelled = (table.body.kinds[:, [sample, feature]] != EMPTY).all(axis=1)
+    table = replace(table, body=table.body[labelled, :])
+    samples, features = _Labels(table, sample), _Labels(table, feature, str)
+    shape = len(samples.names), len(features.names)
+    check_grid(table.name, *shape)
+    places, cells = samples.codes * shape[1] + features.codes, table.body[:, [value]]
+    block = _widened(cells, places, *shape)
+    note = f"{table.name} is a long table, with its values in {table.header[value]!r}."
+    if pd.Index(places).has_duplicates:
+        ids = [samples.names[code] for code in samples.codes]
+        by_place = pd.Series(cells.numbers(ids, [table.header[value]])[:, 0]).groupby(places)
+        if repeats == "sum":
+            merged = by_place.sum(min_count=1)
+            note += " A molecule's several rows were added up."
+        else:
+            merged = by_place.max()
+            for place in merged.index[merged > by_place.min()]:
+                row, column = divmod(place, shape[1])
+                raise InputError(
+                    f"{table.name}: sample {samples.names[row]!r} has several values of "
+                    f"{table.header[value]!r} for {features.names[column]!r}. Give each measured "
+                    "sample its own id, and pass that as --id-column."
+                )
+        numbers = merged.reindex(range(shape[0] * shape[1])).to_numpy().reshape(shape)
+        block = Grid.of(page_of_numbers(table.name, numbers))
+    of_samples, of_features, _ = _other_columns(table, samples, features, [sample, value])
+    export = Export(block, samples.names, features.names, of_samples, of_features)
+    export.notes = [*table.notes, note]
+    if not labelled.all():
+        export.notes.append(
+            f"Skipped {(~labelled).sum():,} row(s) that name no sample or no feature."
+        )
+    return export, replace(table, body=table.body[features.first_rows, :])
+
+
+def _other_columns(
+    table: Table, samples: _Labels, features: _Labels, skipped: list[int]
+) -> tuple[list[Field], list[Field], list[str]]:
+    """Those that describe a sample, those that describe a feature, and the names of the rest."""
+    of_samples, of_features, unused = [], [], []
+    for column, name in enumerate(table.header):
+        if column in skipped:
+            continue
+        labels = _Labels(table, column)
+        if cells := samples.cells_of(labels):
+            of_samples.append((name, cells))
+        elif cells := features.cells_of(labels):
+            of_features.append((name, cells))
+        else:
+            unused.append(name)
+    return of_samples, of_features, unused
 
 
 def _key_columns(table: Table, request: Request) -> list[int]:

@@ -16,7 +16,7 @@ from omisig.readers.layout.vocabulary import is_named
 
 _ANNOTATIONS, _SAMPLES = "chemical annotations?", "sample meta data"
 _FITTED = re.compile(r"imp|log|(?<!orig)scale", re.IGNORECASE)
-_NAME = "biochemical( name)?"
+_NAME, _NUMBER = "biochemical( name)?", "metabolite id"
 _ALIAS = "(client|parent|orig)? (sample )?(id|identifier|name)"
 # The corner cell names its row and then its column: "Group   HMDB".
 _CORNER = re.compile(r"(.*?)\s*\b((?:HMDB|KEGG|PUBCHEM|CAS|CHEMSPIDER)\w*(?: ID)?)", re.IGNORECASE)
@@ -73,7 +73,7 @@ def _read_new(source: Source, request: Request) -> Export:
 
 
 def _old_headers(source: Source, request: Request) -> Iterator[Header]:
-    found = headers(source, request, _NAME, "comp id|(super|sub) pathway")
+    found = headers(source, request, f"{_NAME}|{_NUMBER}", "comp id|(super|sub) pathway")
     return (header for header in found if header.corner())
 
 
@@ -92,7 +92,9 @@ def _read_old(source: Source, request: Request) -> Export:
     else:
         row_name = "Group"
     table = Table(names, table.body)
-    export = Export.of_columns(table, samples, table.cells(_NAME), range(corner + 1))
+    export = Export.of_columns(
+        table, samples, first_filled(*map(table.cells, (_NAME, _NUMBER))), range(corner + 1)
+    )
     export.sample_fields = [*fields, (row_name or "Group", export.ids)]
     export.ids = next((ids for name, ids in fields if is_named(name, "sample name")), fields[0][1])
     return export

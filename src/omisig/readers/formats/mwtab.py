@@ -7,7 +7,7 @@ from omisig.errors import InputError, listing
 from omisig.readers.cells.source import Source
 from omisig.readers.formats.companions import aligned, beside, look_up
 from omisig.readers.formats.export import Export, likely_group
-from omisig.readers.formats.mwtab_blocks import SUBJECT, Blocks, is_mwtab, read_blocks
+from omisig.readers.formats.mwtab_blocks import SUBJECT, Blocks, analyses_in, is_mwtab, read_blocks
 from omisig.readers.layout.request import Request
 from omisig.readers.layout.roles import first_said, roles_of_labels
 from omisig.readers.layout.sheets import Key
@@ -31,7 +31,7 @@ def read(source: Source, request: Request) -> Cohort:
     study = source if is_mwtab(source) else _study(source, request)
     if study is None:
         raise InputError(f"{source.name} is no mwTab file. If it has one, give it with --samples.")
-    blocks = read_blocks(study)
+    blocks, analyses = read_blocks(study, request.sheet), analyses_in(study)
     table, companions = blocks.values, [study]
     if table is None or study is not source:
         results = _results(study, blocks, request) if study is source else source
@@ -45,6 +45,11 @@ def read(source: Source, request: Request) -> Cohort:
     )
     export = Export.of_columns(table, samples, table.body.column(0), annotations)
     export.companions = companions
+    if len(analyses) > 1 and not request.sheet:
+        export.notes.append(
+            f"{study.name} holds the analyses {listing(analyses, 20)}, and only the first was read. "
+            "--sheet chooses one. To use several, name the file once for each, with a --sheet each."
+        )
     export.sample_fields = look_up(Key(blocks.samples, 0), export.ids, export.notes)
     if unmeasured := sorted(set(listed).difference(export.ids)):
         export.notes.append(f"{study.name} lists samples without values: {listing(unmeasured)}.")

@@ -3,11 +3,13 @@
 import json
 import re
 from dataclasses import dataclass
+from itertools import pairwise, starmap
 from typing import Any
 
 import numpy as np
 
 from omisig.errors import InputError
+from omisig.readers.cells.columns import find_column
 from omisig.readers.cells.damage import reporting_damage
 from omisig.readers.cells.kinds import EMPTY
 from omisig.readers.cells.source import Source
@@ -17,6 +19,8 @@ SUBJECT = "Subject ID"
 _SAMPLE, _ALL_FACTORS = "Sample ID", "Factors"
 _SAMPLE_LINE = re.compile(r"^SUBJECT_SAMPLE_FACTORS *\t(.*)", re.MULTILINE)
 _RESULTS_NAME = re.compile(r'_RESULTS_FILE[":\s]+([^\s"]+)')
+_ANALYSIS = re.compile(rb"^#METABOLOMICS WORKBENCH", re.MULTILINE)
+_ANALYSIS_ID = re.compile(rb"ANALYSIS_ID[:\s]+(AN\d+)")
 _DATA = r"(?:MS|NMR|DIRECT_INFUSION)_(?:METABOLITE|BINNED)_DATA"
 
 Pairs = dict[str, str]
@@ -37,14 +41,27 @@ def is_mwtab(source: Source) -> bool:
     )
 
 
-def read_blocks(source: Source) -> Blocks:
-    text = source.text.decode()
+def analyses_in(source: Source) -> dict[str, slice]:
+    """A study's download holds its analyses one after another. Each one's place in the text."""
+    starts = [found.start() for found in _ANALYSIS.finditer(source.text)]
+    parts = starmap(slice, pairwise([0, *starts[1:], len(source.text)]))
+    found = {}
+    for number, part in enumerate(parts, start=1):
+        named = _ANALYSIS_ID.search(source.text, part.start, part.stop)
+        found[named[1].decode() if named else f"analysis {number}"] = part
+    return found
+
+
+def read_blocks(source: Source, analysis: str | None = None) -> Blocks:
+    parts = analyses_in(source)
+    part = parts[find_column(parts, analysis or next(iter(parts)), what="analysis")]
+    text = source.text[part].decode()
     if text.lstrip().startswith(("{", "[")):
         with reporting_damage(source.name, "mwTab JSON of one analysis", "Download it again."):
             samples, values, metabolites = _from_json(source.name, json.loads(text))
     else:
         samples = [_sample_line(line) for line in _SAMPLE_LINE.findall(text)]
-        values, metabolites = _block(source, _DATA), _block(source, "METABOLITES")
+        values, metabolites = _block(source, part, _DATA), _block(source, part, "METABOLITES")
     if not samples:
         raise InputError(f"{source.name} has no SUBJECT_SAMPLE_FACTORS. Download it again.")
     factors = list(dict.fromkeys(name for _, _, levels, _ in samples for name in levels))
@@ -70,11 +87,12 @@ def _pairs(text: str, between: str, within: str) -> Pairs:
     return {name.strip(): value.strip() for name, found, value in parts if found}
 
 
-def _block(source: Source, name: str) -> Table | None:
-    start = re.search(rf"^({name})_START.*\n".encode(), source.text, re.MULTILINE)
+def _block(source: Source, part: slice, name: str) -> Table | None:
+    opening = re.compile(rf"^({name})_START.*\n".encode(), re.MULTILINE)
+    start = opening.search(source.text, part.start, part.stop)
     if not start:
         return None
-    end = source.text.find(b"\n" + start[1] + b"_END", start.end() - 1) + 1
+    end = source.text.find(b"\n" + start[1] + b"_END", start.end() - 1, part.stop) + 1
     if not end:
         raise InputError(f"{source.name} has no {start[1].decode()}_END. Download it again.")
     grid = source.section(start.end(), end)

@@ -5,6 +5,7 @@ import re
 from omisig.cohort import Cohort, Design
 from omisig.errors import InputError
 from omisig.readers.cells.delimited import split_text
+from omisig.readers.cells.kinds import is_number
 from omisig.readers.cells.source import Source
 from omisig.readers.formats.export import Export, likely_group
 from omisig.readers.layout.request import Request
@@ -48,10 +49,12 @@ def _molecules(source: Source) -> Table:
         kept = [line if line.startswith((header, row)) else b"" for line in lines]
         if sum(map(bool, kept)) > 1:
             table = find_table(split_text(source.name, b"\n".join(kept), "\t"))
-            if len(table.header) > 1:
+            # xcms writes a row of nulls where it has identified nothing.
+            values = table.body[:, [bool(_ASSAY_COLUMN.fullmatch(one)) for one in table.header]]
+            if is_number(values.kinds).any():
                 return table
     raise InputError(
-        f"{source.name} has no SML or SMF rows. Export mzTab-M with abundances. "
+        f"{source.name} has no measured values in SML or SMF rows. Export mzTab-M with abundances. "
         "A proteomics mzTab file must be saved as a plain table."
     )
 
@@ -67,6 +70,8 @@ def _levels(metadata: dict[str, str]) -> dict[str, dict[str, str]]:
     """Each assay's study variables, by factor. Before version 2.1 there is just one factor."""
     factors = {}
     for key, references in metadata.items():
+        if key.endswith("-group_refs"):
+            factors[key.removesuffix("-group_refs")] = _name(metadata.get(references, references))
         if group := key.removesuffix("-study_variable_refs") if "variable_refs" in key else "":
             for variable in re.findall(r"study_variable\[\d+\]", references):
                 factors[variable] = _name(metadata.get(group, group))

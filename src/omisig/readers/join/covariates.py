@@ -13,6 +13,7 @@ from omisig.readers.cells.kinds import (
     LOCAL_NUMBER,
     WORD,
     classify,
+    clinical_codes,
     is_number,
     matches,
     missing_code,
@@ -58,6 +59,7 @@ def as_covariate(column: pd.Series) -> pd.Series:
         require_all(np.abs(values[rows]) < LARGEST_VALUE, "far smaller numbers")
         if code := missing_code(values):
             values[values == code] = np.nan
+        values[clinical_codes(values)] = np.nan
     else:
         # Among categories, "none" is an answer: no medication, say.
         present |= np.array([fold(cell) == "none" for cell in cells], bool)

@@ -2,11 +2,14 @@
 
 from contextlib import suppress
 
+import numpy as np
+
 from omisig.errors import InputError
 from omisig.readers.cells.grid import Grid
 from omisig.readers.cells.page import page_of_rows
 from omisig.readers.cells.source import Source
 from omisig.readers.formats.cls import is_cls
+from omisig.readers.formats.geo import is_series_matrix, sample_sheet
 from omisig.readers.formats.isatab import without_ontology
 from omisig.readers.formats.mwtab import is_results_of
 from omisig.readers.formats.mwtab_blocks import is_mwtab, read_blocks
@@ -19,13 +22,25 @@ def sample_tables(source: Source, main: Source, main_sheet: str | None) -> tuple
         return ()
     if is_mwtab(source):
         return (read_blocks(source).samples,)
-    return tuple(_upright(without_ontology(one)) for one in _tables(source, main, main_sheet))
+    if is_series_matrix(source):
+        return (sample_sheet(source),)
+    tables = _tables(source, main, main_sheet)
+    return tuple(_upright(without_ontology(_without_repeated_forms(one))) for one in tables)
 
 
 def annotation_tables(source: Source, main: Source, main_sheet: str | None) -> tuple[Table, ...]:
     if is_mwtab(source):
         return tuple(filter(None, [read_blocks(source).metabolites]))
     return _tables(source, main, main_sheet)
+
+
+def _without_repeated_forms(sheet: Table) -> Table:
+    """REDCap gives each filling of a repeating form a row of its own, below the record's."""
+    is_own = np.array([not form for form in sheet.cells("redcap repeat instrument")], bool)
+    if is_own.all() or not is_own.any():
+        return sheet
+    note = f"{sheet.name}: skipped {(~is_own).sum():,} row(s) of REDCap's repeating forms."
+    return Table(sheet.header, sheet.body[is_own, :], (*sheet.notes, note))
 
 
 def _upright(sheet: Table) -> Table:

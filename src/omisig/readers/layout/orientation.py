@@ -71,7 +71,8 @@ def _evidence(table: Table, request: Request) -> Iterator[tuple[float, float]]:
     first_column = sides[0]
 
     def share_in_sheet(labels: Sequence[str]) -> float:
-        key = best_key(request.sample_sheets, labels)
+        sheets = request.sample_sheets
+        key = best_key(sheets, labels) or best_key(sheets, labels, by_r=True)
         # One or two shared words are more likely group labels than ids.
         return key.overlap / len(labels) if key and key.overlap >= min(3, len(labels)) else 0
 

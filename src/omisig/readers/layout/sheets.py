@@ -18,9 +18,12 @@ from omisig.readers.layout.vocabulary import ANY_ID, FEATURE_ID, ORIGINAL_ID, SA
 from omisig.spelling import as_r_name, fold, respelled
 
 _KEYS_TRIED = 200
-_FILE_ENDING = re.compile(
-    r"(\.(mzml|mzxml|mzdata|cdf|raw|wiff|cel)(\.gz)?)?( peak (area|height))?$"
+_RAW_FILE = re.compile(
+    r"(?:.*[/\\])?([^/\\]+?)\.(mzml|mzxml|mzdata|cdf|raw|wiff2?|htrms|cel|[bs]am|cram)(\.gz|\.dia)?"
+    r"|.*[/\\]([^/\\]+)\.d",  # Bruker's ending is too short to tell without its folder.
+    re.IGNORECASE,
 )
+_QUANTITY = re.compile(r" peak (area|height)$")
 
 
 @dataclass(frozen=True)
@@ -116,10 +119,16 @@ def join_annotations(cohort: Cohort, request: Request) -> Cohort:
     return replace(cohort, annotations=annotations, notes=(*cohort.notes, *notes))
 
 
+def file_stem(label: str) -> str:
+    """A raw file's name without its folder and ending. Any other label stays as it is."""
+    found = "." in label and _RAW_FILE.fullmatch(label)
+    return found[1] or found[4] if found else label
+
+
 def _bare(label: str) -> str:
-    """Sheets name a raw file with or without its ending."""
+    """Sheets name a raw file with or without its folder and ending."""
     folded = fold(label)
-    return _FILE_ENDING.sub("", folded) if "." in folded or " peak " in folded else folded
+    return file_stem(_QUANTITY.sub("", folded) if " peak " in folded else folded)
 
 
 def respelled_ids(keys: Sequence[str], labels: Iterable[str]) -> list[str]:
