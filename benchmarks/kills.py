@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -26,11 +27,23 @@ def finish(arguments):
     assert start(arguments).wait() == 0, arguments
 
 
-def contents(folder):
-    """The hash of each file that a user sees."""
-    files = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
-    visible = (path for path in files if not any(part.startswith(".") for part in path.parts))
-    return {path: hashlib.sha256((folder / path).read_bytes()).digest() for path in visible}
+def contents(folder, earlier=None):
+    """The hash of each file that a user sees. A new file with a time stamp need only be whole."""
+    found = {}
+    for path in folder.rglob("*"):
+        name = path.relative_to(folder)
+        if path.is_file() and not any(part.startswith(".") for part in name.parts):
+            found[name] = hashlib.sha256(path.read_bytes()).digest()
+            if earlier and found[name] != earlier.get(name) and is_stamped_and_whole(path):
+                found[name] = "new"
+    return found
+
+
+def is_stamped_and_whole(path):
+    if path.suffix in (".zip", ".xlsx") and zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            return archive.testzip() is None
+    return path.suffix == ".pdf" and path.read_bytes().rstrip().endswith(b"%%EOF")
 
 
 def survive(arguments, out, count, rng):
@@ -38,7 +51,7 @@ def survive(arguments, out, count, rng):
     saved, earlier = shutil.copytree(out, out.with_name("saved")), contents(out)
     began = time.perf_counter()
     finish(arguments)
-    seconds, later = time.perf_counter() - began, contents(out)
+    seconds, later = time.perf_counter() - began, contents(out, earlier)
     row = {"Command": arguments[0], "Killed": 0, "Mixed": 0, "Damaged or lost files": 0}
     while row["Killed"] < count:
         shutil.rmtree(out)
@@ -49,7 +62,7 @@ def survive(arguments, out, count, rng):
         if process.wait() == 0:
             seconds *= 0.95
             continue
-        found = contents(out)
+        found = contents(out, earlier)
         row["Killed"] += 1
         row["Mixed"] += found not in (earlier, later)
         damaged = [
@@ -60,7 +73,7 @@ def survive(arguments, out, count, rng):
         )
         if found not in (earlier, later) or row["Killed"] == count:
             finish(arguments)
-            assert contents(out) == later
+            assert contents(out, earlier) == later
     shutil.rmtree(saved)
     return row
 

@@ -254,3 +254,17 @@ def test_a_date_with_an_unclear_year_gets_a_message(dates):
 )
 def test_real_exports(shared, file, shape):
     assert read_cohort(shared / "exports" / file).values.shape == shape
+
+
+def test_a_column_must_be_odd_in_name_and_size_to_be_set_aside(read):
+    table = pd.DataFrame(np.random.default_rng(0).lognormal(14, 1, (6, 12))).add_prefix("P0")
+    table = table.assign(albumin=table["P00"] * 2, SBP=table["P01"] / 1e4)
+    text = table.rename(index="S{}".format).to_csv(index_label="sample_id")
+    assert list(read(text).samples) == ["SBP"]
+    assert read(text, feature_columns=["SBP"]).values.shape == (6, 14)
+    assert read(text.replace("SBP", "P099")).values.shape == (6, 14)
+
+
+def test_a_row_of_units_is_no_feature(read):
+    header, *rows = tabbed("dia-nn").splitlines()
+    assert measured(read("\n".join([header, "\t\t\tcount\t\t", *rows]))) == EXPECTED

@@ -10,7 +10,7 @@ from omisig.cohort import Cohort, Design
 from omisig.errors import InputError, listing
 from omisig.readers.cells.columns import find_column, positions_named
 from omisig.readers.cells.grid import Grid
-from omisig.readers.cells.kinds import BELOW_DETECTION, WORD, count, is_number, says_nothing
+from omisig.readers.cells.kinds import BELOW_DETECTION, EMPTY, WORD, count, is_number, says_nothing
 from omisig.readers.cells.limits import check_cohort
 from omisig.readers.cells.source import Source
 from omisig.readers.layout.assemble import assemble
@@ -84,6 +84,8 @@ class Export:
             [f"Set aside as totals or text, not measurements: {listing(labels)}."] if labels else []
         )
         extra_columns[positions_named(self.names, asked)] = True
+        if not all(self.names):  # Such as a row of units for the annotations.
+            extra_columns |= (np.array(self.names) == "") & (self.block.kinds == EMPTY).all(axis=0)
         rows, columns = (np.flatnonzero(~extra).tolist() for extra in (extra_rows, extra_columns))
         of_samples = [
             (self.names[c], self.block.column(c)) for c in np.flatnonzero(extra_columns).tolist()

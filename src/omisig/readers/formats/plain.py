@@ -14,6 +14,7 @@ from omisig.readers.cells.source import Source
 from omisig.readers.formats.long import read_long_table
 from omisig.readers.layout.assemble import assemble
 from omisig.readers.layout.coded import coded_columns
+from omisig.readers.layout.foreign import foreign_columns
 from omisig.readers.layout.labels import (
     counts_rows,
     feature_name_column,
@@ -68,7 +69,9 @@ def _read_wide_table(table: Table, request: Request) -> Cohort:
     worded[forced] = False
     coded = coded_columns(samples, ~(declared | worded))
     coded[forced] = False
-    is_feature = ~(declared | worded | coded)
+    foreign = foreign_columns(samples, layout.names, ~(declared | worded | coded))
+    foreign[forced] = False
+    is_feature = ~(declared | worded | coded | foreign)
 
     ids, names = np.array(layout.ids, object), np.array(layout.names, object)
     features = layout.block[:, is_feature]
@@ -77,7 +80,11 @@ def _read_wide_table(table: Table, request: Request) -> Cohort:
     numeric = np.zeros_like(unasked)
     numeric[unasked] = is_number(samples[:, unasked].kinds).any(axis=0)
     for aside, sentence in (
-        (names[numeric & ~coded], "sample data, not features (--feature-column keeps one)"),
+        (
+            names[numeric & ~coded & ~foreign],
+            "sample data, not features (--feature-column keeps one)",
+        ),
+        (names[foreign], "unlike the features in name and size (--feature-column keeps one)"),
         (names[coded], "scores or codes, being small whole numbers (--feature-column keeps one)"),
         (names[unasked & ~numeric], "sample data, because they hold no numbers"),
         (ids[~is_sample], "feature annotations, not samples"),
