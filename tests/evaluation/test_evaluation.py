@@ -150,3 +150,11 @@ def test_a_perfect_auc_still_has_an_interval():
     low, high = intervals.cross_validated_interval(1.0, intervals.plain_sizes(10, 10))
     assert 0.6 < low < 0.95
     assert high == 1
+
+
+def test_a_wide_table_gets_the_same_permutations_with_less_kept(monkeypatch):
+    _, X, y = two_groups(effect=2, features=60)
+    run = partial(omisig.evaluate, X, y, "ridge", permutations=60, repeats=1, folds=3)
+    expected = run().permutation.null
+    monkeypatch.setattr("omisig.evaluation.prepared._KEEP_UP_TO_CELLS", 0)
+    np.testing.assert_array_equal(run().permutation.null, expected)

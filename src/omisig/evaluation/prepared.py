@@ -1,6 +1,6 @@
 """One fold, with the work that needs no label done once for any number of permutations."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Any
@@ -35,7 +35,7 @@ class _Node:
             self.prepared = step.prepare(self.train)
         return self.prepared
 
-    def after(self, step: Step, outcome: Outcome) -> "_Node":
+    def after(self, step: Step, outcome: Outcome, kept: int) -> "_Node":
         if self.branches and not step.uses_labels:
             return next(iter(self.branches.values()))
         if isinstance(step, SupervisedStep):
@@ -43,9 +43,12 @@ class _Node:
         else:
             operation = step.learn(self.train)
         key = operation.signature if step.uses_labels else ()
-        node = self.branches.pop(key, None) or _Node(operation(self.train), operation(self.test))
+        node = self.branches.pop(key, None)
+        while len(self.branches) >= kept:
+            del self.branches[next(iter(self.branches))]
+        node = node or _Node(operation(self.train), operation(self.test))
         if key is not None:
-            self.branches = dict([*self.branches.items(), (key, node)][-_BRANCHES_KEPT:])
+            self.branches[key] = node
         return node
 
 
@@ -63,20 +66,30 @@ class PreparedFold:
         pipeline, rows = self.candidate.build(self.fold.seed), self.fold.train
         leading = list(takewhile(lambda step: not isinstance(step, SupervisedStep), pipeline.steps))
         root = self._root or self._prepare(data, outcomes[0], leading)
-        self._root = root if data.values.size <= _KEEP_UP_TO_CELLS else None
-        scores = []
-        for outcome in (one.take(rows) for one in outcomes):
-            node = root
-            for step in pipeline.steps[len(leading) :]:
-                before, node = node, node.after(step, outcome)
+        is_wide = data.values.size > _KEEP_UP_TO_CELLS
+        self._root = None if is_wide else root
+        steps, trained_on = pipeline.steps[len(leading) :], [one.take(rows) for one in outcomes]
+        order = _by_branch(root, steps[0], trained_on) if is_wide else range(len(outcomes))
+        scores = {}
+        for number in order:
+            node, outcome = root, trained_on[number]
+            for step in steps:
+                before, node = node, node.after(step, outcome, 1 if is_wide else _BRANCHES_KEPT)
                 if isinstance(step, SupervisedStep):
                     outcome = step.outcome_after(before.prepared_for(step), outcome)
             scorer = pipeline.learner.learn(node.prepared_for(pipeline.learner), outcome)
-            scores.append(scorer(node.test.values))
-        return scores
+            scores[number] = scorer(node.test.values)
+        return [scores[number] for number in range(len(outcomes))]
 
     def _prepare(self, data: Matrix, outcome: Outcome, steps: list[Step]) -> _Node:
         train, test = self.fold.train, self.fold.test
         stage = Stage(data.take(train), outcome.take(train), data.take(test)).after(*steps)
         assert stage.test
         return _Node(stage.train, stage.test)
+
+
+def _by_branch(root: _Node, step: Step, outcomes: list[Outcome]) -> Sequence[int]:
+    """An order in which outcomes that lead to one operation follow each other, so one branch will do."""
+    assert isinstance(step, SupervisedStep)
+    keys = [hash(step.learn_from(root.prepared_for(step), one).signature) for one in outcomes]
+    return sorted(range(len(outcomes)), key=keys.__getitem__)
