@@ -1,6 +1,6 @@
 """Kill each command that writes at random moments: is a result ever left in part, or not regained?
 
-Usage: kills.py [kills for each command]
+Usage: kills.py [kills for each command] [COMMAND...]
 """
 
 import hashlib
@@ -28,22 +28,24 @@ def finish(arguments):
 
 
 def contents(folder, earlier=None):
-    """The hash of each file that a user sees. A new file with a time stamp need only be whole."""
+    """The hash of each file that a user sees. Those that differ from run to run need only be whole."""
     found = {}
     for path in folder.rglob("*"):
         name = path.relative_to(folder)
         if path.is_file() and not any(part.startswith(".") for part in name.parts):
-            found[name] = hashlib.sha256(path.read_bytes()).digest()
-            if earlier and found[name] != earlier.get(name) and is_stamped_and_whole(path):
-                found[name] = "new"
+            found[name] = hashlib.sha256(content := path.read_bytes()).digest()
+            if path.suffix == ".pdf" and content.rstrip().endswith(b"%%EOF"):
+                found[name] = "whole"
+            elif earlier and found[name] != earlier.get(name) and is_whole_archive(path):
+                found[name] = "new and whole"
     return found
 
 
-def is_stamped_and_whole(path):
-    if path.suffix in (".zip", ".xlsx") and zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            return archive.testzip() is None
-    return path.suffix == ".pdf" and path.read_bytes().rstrip().endswith(b"%%EOF")
+def is_whole_archive(path):
+    if path.suffix not in (".zip", ".xlsx") or not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return archive.testzip() is None
 
 
 def survive(arguments, out, count, rng):
@@ -78,7 +80,7 @@ def survive(arguments, out, count, rng):
     return row
 
 
-def main(count=20):
+def main(count=20, *commands):
     rng, rows = np.random.default_rng(0), []
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -99,6 +101,8 @@ def main(count=20):
             (["demo", "--out", folder / "demo"], ["demo", "--out", folder / "demo"], "demo"),
         ):
             finish(first)
+            if commands and again[0] not in commands:
+                continue
             rows.append(survive(again, folder / out, int(count), rng))
             print(rows[-1], file=sys.stderr, flush=True)
     print_table(rows)

@@ -3,6 +3,7 @@
 import csv
 import io
 
+import h5py
 import numpy as np
 import pandas as pd
 import pyreadstat
@@ -268,3 +269,42 @@ def test_a_column_must_be_odd_in_name_and_size_to_be_set_aside(read):
 def test_a_row_of_units_is_no_feature(read):
     header, *rows = tabbed("dia-nn").splitlines()
     assert measured(read("\n".join([header, "\t\t\tcount\t\t", *rows]))) == EXPECTED
+
+
+def test_a_carriage_return_in_a_geo_field_loses_no_label(read):
+    matrix = '!Sample_title\t"A"\t"B"\n!Sample_characteristics_ch1\t"group: ill\r"\t"group: well"\n'
+    assert read("gene,A,B\np,1,2", matrix).samples["group"].tolist() == ["ill", "well"]
+
+
+def test_a_soft_file_is_named(read):
+    with pytest.raises(InputError, match="Series Matrix"):
+        read("^DATABASE = GeoMiame\n!Database_name = GEO\nID_REF\tVALUE\np\t1\nq\t2")
+
+
+def test_mwtab_json_keeps_a_repeated_sample(read):
+    cohort = read(
+        '{"METABOLOMICS WORKBENCH": {}, "SUBJECT_SAMPLE_FACTORS": [{"Sample ID": "A"}], '
+        '"MS_METABOLITE_DATA": {"Data": [{"Metabolite": "p", "A": "1", "A": "2"}]}}'
+    )
+    assert cohort.values["p"].to_dict() == {"A": 1, "A (2)": 2}
+
+
+def test_the_raw_matrix_of_an_anndata_file_is_named_and_can_be_read(tmp_path):
+    with h5py.File(path := tmp_path / "a.h5ad", "w") as file:
+        file["X"], file["raw/X"] = [[-1.0], [1.0]], [[11.0, 21], [12, 22]]
+        for frame, labels in ("obs", ["A", "B"]), ("var", ["p"]), ("raw/var", ["p", "q"]):
+            file[f"{frame}/names"] = labels
+            file[frame].attrs.update({"_index": "names", "column-order": []})
+    assert "raw" in read_cohort(path).notes[0]
+    assert measured(read_cohort(path, sheet="raw")) == EXPECTED
+
+
+def test_skylines_heavy_standards_are_not_added_to_their_molecules(read):
+    header, *rows = tabbed("skyline").splitlines()
+    lines = [f"{header}\tIsotope Label Type", *(f"{row}\tlight" for row in rows)]
+    assert measured(read("\n".join([*lines, "p\tA\t190.1\t500\t1\theavy"]))) == EXPECTED
+
+
+def test_a_long_table_of_peak_areas_is_no_pivoted_report(read):
+    rows = ("A,p,1,11", "B,p,1,12", "A,q,2,21", "B,q,2,22")
+    assert measured(read("\n".join(["sample,molecule,precursor mz,Peak Area", *rows]))) == EXPECTED

@@ -85,6 +85,10 @@ def _refuse_other_inputs(source: Source) -> None:
         raise InputError(
             f"{source.name} lists sets of features (GMT), not measurements. Give it with --pathways."
         )
+    if source.opens_with(rb"\^(DATABASE|SERIES|PLATFORM|SAMPLE) = "):
+        raise InputError(
+            f"{source.name} is in GEO's SOFT format. Download the Series Matrix file from the same page."
+        )
     if is_cls(source):
         raise InputError(
             f"{source.name} holds class labels (CLS), not measurements. Give it with --samples."

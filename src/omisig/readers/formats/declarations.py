@@ -68,11 +68,14 @@ DECLARATIONS: dict[str, tuple[Declaration, ...]] = {
             also="(product|precursor) m z|fragment ion",
             names=(_SKYLINE_MOLECULE,),
             repeats="sum",
+            standards=("isotope label type", "heavy.*"),
         ),
         Wide(
             signature=(_SKYLINE_MOLECULE, "precursor m z"),
             names=(_SKYLINE_MOLECULE,),
-            quantities={"Area": r"(.+?)(?<!Normalized)(?<!Total)[ .](?:Total[ .])?Area"},
+            quantities={
+                "Area": r"(.+?)(?<!Normali.ed)(?<!Total)(?<!Peak)(?<!Raw)[ .](?:Total[ .])?Area"
+            },
         ),
     ),
     "compound-discoverer": (

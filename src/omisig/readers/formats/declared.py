@@ -124,6 +124,8 @@ class Long(Declaration):
     """A sample's several rows for one feature repeat its value, or are parts of it."""
     also: str = ""
     """A further column that it must have, where a plain long table could have the other three."""
+    standards: tuple[str, str] | None = None
+    """A column, and its labels for the rows of internal standards."""
     controls: str = ""
     """The labels in `SampleType` of wells that hold no subject's sample."""
 
@@ -135,6 +137,8 @@ class Long(Declaration):
         asked = positions_named(table.header, [request.id_column] if request.id_column else [])
         sample = next(iter(asked), sample)
         value = next(iter(positions_named(table.header, request.feature_columns)), value)
+        if self.standards:
+            table = _without_standards(table, *self.standards)
         export, of_features = export_of_long_table(table, sample, feature, value, self.repeats)
         export.names = first_filled(self._feature_names(of_features), export.names)
         return with_controls(export, self.controls)
@@ -146,6 +150,14 @@ def with_controls(export: Export, labels: str) -> Export:
         if labels and named([name], "sample type")[0]:
             export.roles = np.where(named(cells, labels), STANDARD, SAMPLE).astype(object)
     return export
+
+
+def _without_standards(table: Table, column: str, labels: str) -> Table:
+    is_standard = named(table.cells(column), labels)
+    if is_standard.all() or not is_standard.any():
+        return table
+    note = f"Left out {is_standard.sum():,} row(s) of internal standards."
+    return Table(table.header, table.body[~is_standard, :], (*table.notes, note))
 
 
 def _preferred(table: Table, names: str) -> int:

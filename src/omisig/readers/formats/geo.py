@@ -14,6 +14,7 @@ from omisig.readers.layout.table import Table, find_table, table_of_records
 _BEGIN, _END = b"!series_matrix_table_begin", b"!series_matrix_table_end"
 _SAMPLE_LINE = re.compile(r'^"?!Sample_(\w+)"?\t(.*)', re.MULTILINE)
 _SUPPLEMENT = re.compile(r"^!Series_supplementary_file\t.*/([^/\n\"]+)", re.MULTILINE)
+_BREAK_IN_A_FIELD = re.compile(r'\n(?!"?!|\n)')
 _ACCESSION = "geo_accession"
 _DESCRIPTIONS = (_ACCESSION, "title", "source_name_ch1", "source_name_ch2", "description")
 
@@ -56,7 +57,7 @@ def read(source: Source, request: Request) -> Cohort:
 
 def sample_sheet(source: Source) -> Table:
     preamble = source.text.partition(_BEGIN)[0].decode()
-    return table_of_records(source.name, _samples(preamble))
+    return table_of_records(source.name, _samples(_BREAK_IN_A_FIELD.sub(" ", preamble)))
 
 
 def _samples(preamble: str) -> list[dict[str, str]]:

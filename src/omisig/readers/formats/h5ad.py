@@ -18,6 +18,8 @@ from omisig.readers.layout.request import Request
 from omisig.readers.layout.table import Field
 from omisig.readers.layout.vocabulary import SAMPLE_ID, is_named
 
+_RAW = "raw/X"
+
 
 def recognise(source: Source, request: Request) -> bool:
     return source.opening.startswith(b"\x89HDF\r\n\x1a\n")
@@ -33,7 +35,7 @@ def read(source: Source, request: Request) -> Cohort:
         check_cohort(source.name, *shape)
         check_grid(source.name, *shape)
         ids, sample_fields = _frame(store, "obs", shape[0])
-        names, feature_fields = _frame(store, "var", shape[1])
+        names, feature_fields = _frame(store, "raw/var" if path == _RAW else "var", shape[1])
         block = Grid.of(page_of_numbers(source.name, _matrix(store, path, shape)))
     aliases = [name for name, _ in sample_fields if is_named(name, SAMPLE_ID)]
     return Export(block, ids, names, sample_fields, feature_fields, aliases, notes=notes).cohort(
@@ -42,9 +44,11 @@ def read(source: Source, request: Request) -> Cohort:
 
 
 def _matrix_path(store: Store, layer: str | None) -> tuple[str, list[str]]:
-    layers = list(store.find("layers") or [])
+    layers = {name: f"layers/{name}" for name in store.find("layers") or []}
+    if store.find(_RAW) is not None:
+        layers.setdefault("raw", _RAW)
     if layer not in (None, "X"):
-        return f"layers/{find_column(['X', *layers], str(layer), what='layer')}", []
+        return layers.get(find_column(["X", *layers], str(layer), what="layer"), "X"), []
     others = f"--sheet names a layer: {', '.join(layers)}." if layers else ""
     if store.find("X") is None:
         raise InputError(f"{store.name} has no matrix X. {others or 'Write it again with one.'}")

@@ -21,6 +21,7 @@ _SAMPLE_LINE = re.compile(r"^SUBJECT_SAMPLE_FACTORS *\t(.*)", re.MULTILINE)
 _RESULTS_NAME = re.compile(r'_RESULTS_FILE[":\s]+([^\s"]+)')
 _ANALYSIS = re.compile(rb"^#METABOLOMICS WORKBENCH", re.MULTILINE)
 _ANALYSIS_ID = re.compile(rb"ANALYSIS_ID[:\s]+(AN\d+)")
+_AGAIN = "\N{OBJECT REPLACEMENT CHARACTER}"
 _DATA = r"(?:MS|NMR|DIRECT_INFUSION)_(?:METABOLITE|BINNED)_DATA"
 
 Pairs = dict[str, str]
@@ -58,7 +59,9 @@ def read_blocks(source: Source, analysis: str | None = None) -> Blocks:
     text = source.text[part].decode()
     if text.lstrip().startswith(("{", "[")):
         with reporting_damage(source.name, "mwTab JSON of one analysis", "Download it again."):
-            samples, values, metabolites = _from_json(source.name, json.loads(text))
+            samples, values, metabolites = _from_json(
+                source.name, json.loads(text, object_pairs_hook=_all_kept)
+            )
     else:
         samples = [_sample_line(line) for line in _SAMPLE_LINE.findall(text)]
         values, metabolites = _block(source, part, _DATA), _block(source, part, "METABOLITES")
@@ -122,7 +125,19 @@ def _from_json(
         table_of_records(name, [_name_first(_texts(row)) for row in rows]) if rows else None
         for rows in (data.get("Data"), data.get("Metabolites"))
     )
+    if values:
+        values = Table([name.rstrip(_AGAIN) for name in values.header], values.body)
     return samples, values, metabolites
+
+
+def _all_kept(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A sample that was measured twice is a key that stands twice."""
+    record: dict[str, Any] = {}
+    for key, value in pairs:
+        while key in record:
+            key += _AGAIN
+        record[key] = value
+    return record
 
 
 def _name_first(row: Pairs) -> Pairs:
