@@ -66,7 +66,7 @@ def test_the_order_of_rows_changes_nothing(study, tmp_path):
 def test_exclusions_are_applied_and_logged(study, tmp_path, capsys):
     cohort = two_groups()[0]
     cohort.samples.loc[["S01", "S02", "S03"], "group"] = ["contrl", "", " Control"]
-    cohort.values["coded"] = (cohort.samples["subtype"] == "control") + 1.5
+    cohort.values["metabolite_99"] = (cohort.samples["subtype"] == "control") + 1.5
     (tmp_path / "unwanted.txt").write_text("METABOLITE_03\nmetabolite_04\n")
     exclusions = ["--exclude-samples", "storage_days >= 130"]
     exclusions += ["--exclude-features", tmp_path / "unwanted.txt"]
@@ -74,7 +74,7 @@ def test_exclusions_are_applied_and_logged(study, tmp_path, capsys):
     assert omisig("run", *options, "--out", tmp_path / "out") == 0
     log = pd.read_csv(tmp_path / "out" / "tables" / "exclusions.csv")
     stored_long = cohort.samples.query("storage_days >= 130").index
-    expected = {"S01", "S02", *stored_long, "metabolite_03", "metabolite_04", "coded"}
+    expected = {"S01", "S02", *stored_long, "metabolite_03", "metabolite_04", "metabolite_99"}
     assert set(log["name"]) == expected
     assert summary(tmp_path / "out")["features"] == 38
     assert "misspelling of 'control'" in capsys.readouterr().err

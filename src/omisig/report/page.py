@@ -31,6 +31,10 @@ def _vega() -> str:
     )
 
 
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and not pd.isna(value)
+
+
 def _cell(value: Any, column: str = "") -> str:
     if pd.isna(value):
         return ""
@@ -56,7 +60,7 @@ _TEMPLATES.globals |= {
     "CORRELATED": CORRELATED,
     "VOLCANO_POINTS": VOLCANO_POINTS,
 }
-_TEMPLATES.tests["numeric"] = lambda value: isinstance(value, Real) and not isinstance(value, bool)
+_TEMPLATES.tests["numeric"] = _is_number
 
 
 def _module_members(results: RunResults) -> pd.DataFrame:
