@@ -44,6 +44,8 @@ class Cohort:
         notes: Sentences that the user should read.
         sources: Every file that was read.
         orientation: How a plain table was read. The other formats fix their own.
+        orientation_evidence: What showed that.
+        left_out: By reason, the entries that the file lists as features but that measure nothing.
         design: Which columns of `samples` hold the group, subject, batch and injection order.
         roles: What each injection is, indexed like `values`: "sample" (the default), "qc" (a
             pooled or reference quality control), "blank" or "standard".
@@ -57,6 +59,8 @@ class Cohort:
     notes: tuple[str, ...] = ()
     sources: tuple[Path, ...] = ()
     orientation: str | None = None
+    orientation_evidence: str = "the format"
+    left_out: dict[str, list[str]] = field(default_factory=dict)
     design: Design = Design()
     roles: pd.Series = field(default_factory=lambda: pd.Series(dtype=str))
 

@@ -3,9 +3,10 @@ import pytest
 from cohorts import two_groups
 
 import omisig
+from omisig.core.matrix import Matrix
 from omisig.estimators.inputs import to_matrix
 from omisig.operations import UNCHANGED
-from omisig.preprocessing.zeros import ZerosAmongLogs
+from omisig.preprocessing.zeros import ZerosAmongLogs, scales_of
 
 RNG = np.random.default_rng(0)
 
@@ -45,3 +46,28 @@ def test_a_stray_one_does_not_make_counts_of_peak_areas():
     areas = RNG.lognormal(10, 1, (40, 20)).round()
     areas[0, :2] = 0, 1
     assert omisig.ScaleTransform().fit(areas).scale_ == "raw"
+
+
+def _counts(mean, seed=0):
+    rng = np.random.default_rng(seed)
+    return 1.0 * rng.poisson(rng.lognormal(mean, 1.5, 300) * rng.gamma(1.5, 1, (60, 300)))
+
+
+@pytest.mark.parametrize("log", [np.log2, np.log, np.log10])
+@pytest.mark.parametrize("mean", [-3, -1.5, 0])
+def test_sparse_logs_of_counts_are_not_logged_again(log, mean):
+    assert scales_of(Matrix(log(_counts(mean) + 1).round(4))) == ("none",)
+
+
+def test_estimated_and_filtered_counts_are_counts():
+    counts, rng = _counts(3), np.random.default_rng(1)
+    shared = counts * np.where(rng.random(300) < 0.5, rng.uniform(0.6, 1, counts.shape), 1)
+    filtered = np.ascontiguousarray(counts[:, counts.min(axis=0) > 0])
+    assert scales_of(Matrix(shared.round(3))) == scales_of(Matrix(filtered)) == ("counts",)
+
+
+@pytest.mark.parametrize("decimals", [1, 2, 4])
+def test_rounded_concentrations_with_zeros_stay_raw(decimals):
+    rng = np.random.default_rng(0)
+    values = rng.lognormal(rng.normal(0, 1, 300), 0.8, (60, 300)) * (rng.random((60, 300)) > 0.3)
+    assert scales_of(Matrix(values.round(decimals))) == ("raw",)

@@ -11,6 +11,7 @@ import pytest
 
 from omisig import InputError, read_cohort
 from omisig.readers import as_covariate
+from omisig.readers.plan import ReadPlan
 
 EXPORTS = {
     "maxquant": """Protein IDs;Peptides A;Peptides B;Intensity;Intensity A;Intensity B;\
@@ -251,6 +252,7 @@ def test_a_date_with_an_unclear_year_gets_a_message(dates):
         ("xcms_mzTab-M_2-1.mzTab", (8, 351)),
         ("metabolon_v1.1_example.xlsx", (100, 100)),
         ("MTBLS1892", (72, 115)),
+        ("npyc_peakarea.csv", (197, 103)),
     ],
 )
 def test_real_exports(shared, file, shape):
@@ -308,3 +310,27 @@ def test_skylines_heavy_standards_are_not_added_to_their_molecules(read):
 def test_a_long_table_of_peak_areas_is_no_pivoted_report(read):
     rows = ("A,p,1,11", "B,p,1,12", "A,q,2,21", "B,q,2,22")
     assert measured(read("\n".join(["sample,molecule,precursor mz,Peak Area", *rows]))) == EXPECTED
+
+
+@pytest.mark.parametrize("turned", [False, True])
+def test_levels_show_the_orientation_where_no_name_does(turned, tmp_path):
+    rng = np.random.default_rng(0)
+    values = np.exp(rng.normal(8, 2, 12) + rng.normal(0, 0.4, (30, 12)))
+    table = pd.DataFrame(values, [f"x{n}" for n in range(30)], [f"y{n}" for n in range(12)])
+    (table.T if turned else table).to_csv(tmp_path / "t.csv")
+    cohort = read_cohort(tmp_path / "t.csv")
+    assert cohort.values.shape == (30, 12)
+    assert "level" in ReadPlan.of(cohort).orientation_evidence
+
+
+@pytest.mark.parametrize(("controls", "role"), [(2, "standard"), (15, "sample")])
+def test_only_a_few_wells_named_control_are_olinks_own(controls, role, tmp_path):
+    ids = [
+        *(f"P{n}" for n in range(30)),
+        *(f"CONTROL_{n}" for n in range(controls)),
+        "Empty well_1",
+    ]
+    rows = [f"{one},OID{n},A{n},{n + len(one)}.5" for one in ids for n in range(3)]
+    (tmp_path / "t.csv").write_text("\n".join(["SampleID,OlinkID,Assay,NPX", *rows]))
+    roles = ReadPlan.of(read_cohort(tmp_path / "t.csv")).samples
+    assert (roles["P1"], roles["CONTROL_1"], roles["Empty well_1"]) == ("sample", role, "blank")

@@ -23,7 +23,7 @@ from omisig.execution.runner import Runner
 from omisig.findings import Finding
 from omisig.modules.base import module_count
 from omisig.outcomes import TwoGroups
-from omisig.recipes import check_feasible, resolve
+from omisig.recipes import check_feasible, resolve, with_scales
 from omisig.results import ComparisonResults
 from omisig.results.figures import BestCell
 from omisig.results.tables import ComparisonTables
@@ -140,7 +140,7 @@ def _evaluate(
     cells: list[tuple[str, Cell]],
     runner: Runner,
 ) -> tuple[pd.DataFrame, list[Floats]]:
-    base = comparison.recipe
+    base = with_scales(comparison.recipe, data)
     distinct: dict[tuple[str, Recipe], dict[str, Any]] = {}
     for experiment, cell in cells:
         recipe, shown = _recipe(base, cell, data.values.shape[1])

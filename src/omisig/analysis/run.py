@@ -29,7 +29,7 @@ from omisig.markers.signature import Signature, find_signature
 from omisig.operations.blend import Consensus
 from omisig.operations.modules import ToModules
 from omisig.operations.scales import Log2, Rescale
-from omisig.recipes import SignatureClassifier, check_feasible
+from omisig.recipes import SignatureClassifier, check_feasible, with_scales
 from omisig.recipes.predictor import Predictor
 from omisig.results import RunResults
 from omisig.results.figures import Calls, Evidence, FinalModel, MarkerFigures, Usefulness
@@ -46,7 +46,11 @@ class Run(NamedTuple):
 
 
 def analyse(data: Dataset, study: Study, runner: Runner) -> Run:
-    recipe, extras, seed = study.recipe, study.extras, study.validation.seed
+    recipe, extras, seed = (
+        with_scales(study.recipe, data.matrix),
+        study.extras,
+        study.validation.seed,
+    )
     check_feasible(recipe, len(data.features))
     plan = plan_folds(data.outcome, study.validation)
     knowledge = gather_knowledge(data, extras)

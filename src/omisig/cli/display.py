@@ -112,10 +112,13 @@ def show_prediction(prediction: "Prediction", out: Path) -> None:
 def show_inspection(found: dict[str, Any], block: str) -> None:
     if block:
         say(f"\nBlock {block}")
-    for name in ("format", "orientation", "samples", "features", "missing", "zeros", "scale"):
-        say(
-            f"{name.capitalize():<13}{found[name] if found[name] is not None else 'as the format has it'}"
-        )
+    plan = found["plan"]
+    say(f"Format       {plan['format']}")
+    if plan["orientation"]:
+        say(f"Orientation  {plan['orientation']} ({plan['orientation_evidence']})")
+    for name in ("samples", "features", "missing", "zeros"):
+        say(f"{name.capitalize():<13}{found[name]}")
+    say(f"Scale        {plan['scale']} ({plan['scale_evidence']})")
     say(f"Sample ids   {listing(found['first_samples'])}, ...")
     say(f"Names        {listing(found['first_features'])}, ...")
     say(
@@ -125,6 +128,8 @@ def show_inspection(found: dict[str, Any], block: str) -> None:
     for name, column in found["design"].items():
         if column:
             say(f"{name.capitalize():<13}column {column!r}")
+    if plan["annotations"]:
+        say(f"Annotations  {listing(plan['annotations'], 12)}")
     say("Sample data, never used as features:")
     for name, counts in found["columns"].items():
         labels = ", ".join(f"{label or '(empty)'} ({count})" for label, count in counts.items())

@@ -11,8 +11,9 @@ from typing import Any
 from omisig.cohort import SAMPLE, Cohort
 from omisig.dataset.inputs import read_tables
 from omisig.estimators.inputs import to_matrix
-from omisig.preprocessing.scale import detect_scale
-from omisig.preprocessing.zeros import ZerosAmongLogs
+from omisig.preprocessing.scale import EVIDENCE
+from omisig.preprocessing.zeros import scales_of
+from omisig.readers.plan import ReadPlan
 from omisig.settings import Reading
 
 _NAMES_SHOWN = 3
@@ -37,13 +38,14 @@ def _findings(cohort: Cohort, tables: Sequence[Path], reading: Reading) -> dict[
         "first_features": cohort.values.columns[:_NAMES_SHOWN].tolist(),
         "missing": cohort.missing,
         "zeros": int((data.values == 0).sum()),
-        "scale": detect_scale(ZerosAmongLogs().learn(data)(data)),
+        "scale": (scale := scales_of(data)[0]),
         "injections": cohort.roles.value_counts().to_dict(),
         "design": asdict(cohort.design) | {"group": group},
         "columns": {
             name: column.value_counts().to_dict() for name, column in cohort.samples.items()
         },
         "notes": list(cohort.notes),
+        "plan": {**vars(ReadPlan.of(cohort)), "scale": scale, "scale_evidence": EVIDENCE[scale]},
         "command": _command(tables, reading, group),
     }
 

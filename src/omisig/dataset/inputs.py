@@ -100,6 +100,8 @@ def combine(
         )
         features.append(found.features.set_axis(names))
         findings += found.findings
+        for reason, unused in cohort.left_out.items():
+            findings.append(exclusion("as said", "feature", unused, text=reason))
         for role, ids in cohort.roles.groupby(cohort.roles).groups.items():
             if role != SAMPLE:
                 findings.append(exclusion("injection", "sample", ids, role=role))

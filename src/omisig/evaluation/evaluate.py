@@ -18,7 +18,7 @@ from omisig.evaluation.usefulness import brier_score
 from omisig.evaluation.verdict import Verdict, judge
 from omisig.execution.runner import Runner
 from omisig.outcomes import TwoGroups
-from omisig.recipes import build, check_feasible
+from omisig.recipes import build, check_feasible, with_scales
 from omisig.recipes.classifier import parse_recipe
 from omisig.settings import Model, Permutations, Validation, checked, default_effort
 
@@ -128,7 +128,7 @@ def evaluate(
     )
     validation = validation.with_defaults(effort)
     plan = plan_folds(groups, validation)
-    candidate = Candidate(partial(build, recipe), detailed=True)
+    candidate = Candidate(partial(build, with_scales(recipe, data)), detailed=True)
     with Runner(validation.jobs, scheduler=validation.scheduler) as runner:
         (held_out,) = cross_validate(data, plan, [candidate], runner)
         return assess(data, plan, candidate, held_out, permutations, runner)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from omisig.core.arrays import Floats
+from omisig.core.arrays import Floats, fill_gaps
 from omisig.core.jit import kernel
 from omisig.core.matrix import Matrix
 from omisig.estimators.base import Step
@@ -15,6 +15,17 @@ from omisig.settings import Scale, one_each
 LARGEST_LOG = 60
 # Below this share, negative values are stray blank subtractions and not part of the scale.
 _STRAY_NEGATIVES = 0.01
+_LEANING, _SPARSE = 0.3, 0.1
+# A rounded log gives back a count up to this.
+_LARGEST_EXACT = 100
+# Estimated counts, as salmon's, are fractions wherever reads fit several transcripts.
+_MOST_FRACTIONAL = 0.8
+EVIDENCE = {
+    "raw": "the values are large, or lean to the right, so their logs are taken",
+    "counts": "the small values are whole numbers, so they are logged as counts",
+    "signed": "the values are large but some are negative, so a generalised log is taken",
+    "none": "the values look logged or standardised already, so they are used as they are",
+}
 
 
 def detect_scale(data: Matrix) -> Scale:
@@ -36,18 +47,46 @@ def detect_scale(data: Matrix) -> Scale:
         centred = steadiness < 1 / 3
         return "signed" if large and not centred else "none"
     if not large:
-        deviations = np.nan_to_num((data.values[:, abundant] - mean) / sd)
-        skew = (deviations * deviations * deviations).sum(axis=0) / summary.observed[abundant]
-        if steadiness > 1 / 0.15 or _middle(skew) < 0.3:
+        values = data.values[:, abundant]
+        if steadiness > 1 / 0.15 or _skew(values) < _LEANING or (zero and _are_sparse_logs(values)):
             return "none"
-    if zero and not fractional and not negative and _has_small_counts(data.values):
+    if (
+        not negative
+        and fractional < _MOST_FRACTIONAL * (1 - zero)
+        and _has_small_counts(data.values)
+    ):
         return "counts"
     return "raw"
 
 
+def _skew(values: Floats) -> float:
+    """Of the median feature."""
+    standardised = fill_gaps(Matrix(values).standardised)
+    cubes = (standardised * standardised * standardised).sum(axis=0)
+    return _middle(cubes / np.isfinite(values).sum(axis=0).clip(1))
+
+
+def _are_sparse_logs(values: Floats) -> bool:
+    """In log(x + 1), it is the zeros and the smallest counts that lean to the right."""
+    detected = values[values > 0]
+    if not (detected % 1).any() or detected.max() > LARGEST_LOG:
+        return False
+    for base in (2, np.e, 10):
+        counts = np.power(base, detected)
+        counts = counts[counts < _LARGEST_EXACT]
+        if (
+            2 * len(counts) > len(detected)
+            and np.mean(np.abs(counts - counts.round()) < 0.05) > 0.95
+        ):
+            return True
+    is_sparse = (values == 0).mean() > _SPARSE
+    return bool(is_sparse and _skew(np.where(values > 0, values, np.nan)) < _LEANING)
+
+
 def _has_small_counts(values: Floats) -> bool:
-    """A stray 1 among peak areas is not enough."""
-    return all((values == count).any() for count in (1, 2, 3))
+    """A stray 1 among peak areas is not enough, nor are concentrations that round to whole numbers."""
+    small = values[(values > 0) & (values <= 3)]
+    return bool(np.isin((1, 2, 3), small).all() and (small % 1 == 0).mean() > 1 / 3)
 
 
 def _middle(values: Floats) -> float:

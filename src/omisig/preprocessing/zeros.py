@@ -41,3 +41,14 @@ def _zeros_stand_apart(block: Matrix, scale: Scale) -> bool:
         return False
     others = Matrix(np.where(block.values == 0, np.nan, block.values))
     return scale == "none" or detect_scale(others) == "none"
+
+
+def scales_of(data: Matrix, asked: Scale | Sequence[Scale] = "auto") -> tuple[Scale, ...]:
+    """Each block's. It is a fact about the file and reads no outcome, so all folds share one decision."""
+    data = ZerosAmongLogs(asked).learn(data)(data)
+    pairs = zip(
+        one_each(Scale, asked, len(data.block_columns), "scale"), data.block_columns, strict=True
+    )
+    return tuple(
+        detect_scale(data.block(own)) if scale == "auto" else scale for scale, own in pairs
+    )

@@ -102,10 +102,9 @@ def read_cohort(
     if request.annotation_sheets:
         cohort = join_annotations(cohort, request)
     paths = [opened.path for opened in (source, *request.side_files)]
-    cohort = with_design(cohort, study_labels or {})
+    cohort = with_design(replace(cohort, format=chosen.name), study_labels or {})
     return replace(
         cohort,
-        format=chosen.name,
         notes=tuple(dict.fromkeys([*cohort.notes, *notes_on_failures(cohort)])),
         sources=tuple(dict.fromkeys([*paths, *cohort.sources])),
     )

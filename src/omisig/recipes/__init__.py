@@ -1,6 +1,6 @@
 """Named pipelines, and the classifier that runs one from the raw table."""
 
-from omisig.recipes.building import build, check_feasible, resolve
+from omisig.recipes.building import build, check_feasible, resolve, with_scales
 from omisig.recipes.classifier import SignatureClassifier
 from omisig.recipes.models import definition
 from omisig.recipes.pipeline import Pipeline, Stage
@@ -13,4 +13,5 @@ __all__ = [
     "check_feasible",
     "definition",
     "resolve",
+    "with_scales",
 ]

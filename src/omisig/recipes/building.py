@@ -4,6 +4,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from omisig.core.matrix import Matrix
 from omisig.estimators.base import Step
 from omisig.modules import HierarchicalModules, KMeansModules, SparseCoding, SparseCodingImputer
 from omisig.modules.hierarchical import check_linkage
@@ -21,7 +22,7 @@ from omisig.preprocessing import (
 )
 from omisig.preprocessing.normalise import DilutionCheck
 from omisig.preprocessing.weighing import ConfounderCheck
-from omisig.preprocessing.zeros import ZerosAmongLogs
+from omisig.preprocessing.zeros import ZerosAmongLogs, scales_of
 from omisig.recipes.models import definition
 from omisig.recipes.pipeline import Pipeline
 from omisig.settings import Recipe
@@ -32,6 +33,10 @@ R = TypeVar("R", bound=Recipe)
 def resolve(recipe: R) -> R:
     """Fill the options left unset with those of the named model."""
     return recipe.with_defaults(dict(definition(recipe.model).defaults))
+
+
+def with_scales(recipe: R, data: Matrix) -> R:
+    return recipe.model_copy(update={"scale": scales_of(data, recipe.scale)})
 
 
 def check_feasible(recipe: Recipe, n_features: int) -> None:

@@ -21,7 +21,7 @@ from omisig.readers.layout.labels import (
     holds_measurements,
     sample_id_column,
 )
-from omisig.readers.layout.orientation import samples_are_rows
+from omisig.readers.layout.orientation import find_orientation
 from omisig.readers.layout.request import SAMPLES_IN_COLUMNS, SAMPLES_IN_ROWS, Request
 from omisig.readers.layout.sheets import best_key
 from omisig.readers.layout.table import Table, find_table
@@ -49,7 +49,8 @@ def read_plain_table(source: Source, request: Request) -> Cohort:
 
 
 def _read_wide_table(table: Table, request: Request) -> Cohort:
-    in_rows, notes = samples_are_rows(table, request)
+    in_rows, evidence, guesses = find_orientation(table, request)
+    notes = list(guesses)
     layout = _from_rows(table, request) if in_rows else _from_columns(table, request)
     if request.id_column:
         sheet_columns = [name for sheet in request.sample_sheets for name in sheet.header]
@@ -110,7 +111,8 @@ def _read_wide_table(table: Table, request: Request) -> Cohort:
         feature_fields=feature_fields,
         notes=[*table.notes, *layout.notes, *notes],
     )
-    return replace(cohort, orientation=SAMPLES_IN_ROWS if in_rows else SAMPLES_IN_COLUMNS)
+    orientation = SAMPLES_IN_ROWS if in_rows else SAMPLES_IN_COLUMNS
+    return replace(cohort, orientation=orientation, orientation_evidence=evidence)
 
 
 def _from_rows(table: Table, request: Request) -> _Layout:

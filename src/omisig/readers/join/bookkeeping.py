@@ -36,12 +36,14 @@ _SAMPLE_CHECKS, _FAILED = "sample qc|qc warning|row check", "fail(ed)?|warn(ing)
 def without_bookkeeping(cohort: Cohort, kept: tuple[str, ...]) -> Cohort:
     """`kept` are features in any case."""
     features, notes = cohort.values.columns, list(cohort.notes)
+    left_out: dict[str, list[str]] = {}
     aside = np.zeros(len(features), bool)
     for reason, flagged in _flagged(cohort.annotations):
         if flagged.any() and (flagged := flagged & ~aside & ~features.isin(kept)).any():
             notes.append(
                 f"Left out as {reason} (--feature-column keeps one): {listing(features[flagged])}."
             )
+            left_out.setdefault(reason, []).extend(features[flagged])
             aside |= flagged
     if not aside.any() or aside.all():
         return cohort
@@ -51,6 +53,7 @@ def without_bookkeeping(cohort: Cohort, kept: tuple[str, ...]) -> Cohort:
         annotations=cohort.annotations[~aside],
         missing=max(cohort.missing - int(cohort.values.loc[:, aside].isna().to_numpy().sum()), 0),
         notes=tuple(notes),
+        left_out=left_out,
     )
 
 

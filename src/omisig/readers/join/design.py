@@ -114,7 +114,7 @@ def _roles(cohort: Cohort, group: str | None, is_labelled: np.ndarray) -> pd.Ser
 
     # A type column that knows no QC or blank holds something else, such as the tissue.
     telling = [name for name, found in typed.items() if (found != SAMPLE).any()]
-    by_id = roles_of_ids(samples.index.tolist())
+    by_id = roles_of_ids(samples.index.tolist(), cohort.format)
     by_id[is_labelled] = SAMPLE
     for name in [*telling, *filter(None, [group])]:
         by_id[~says_nothing(samples[name].tolist())] = SAMPLE

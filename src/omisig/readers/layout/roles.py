@@ -27,9 +27,12 @@ _TYPES = {
 _WORD_IN_ID = r"(.*[^a-z])?({})([^a-z].*)?"
 _IDS = {
     QC: _WORD_IN_ID.format("(pool(ed)?)?qc(pool)?") + "|pool(ed)?",
-    BLANK: _WORD_IN_ID.format("blank") + f"|{_BLANK}",
+    BLANK: _WORD_IN_ID.format("blank") + f"|{_BLANK}|empty well",
     STANDARD: _MIXTURE,
 }
+# Olink's files without a column of sample types mark their control wells only so.
+_MAKERS_IDS = {name: {STANDARD: "control( sample.*)?"} for name in ("olink", "olink-wide")}
+_CONTROL_WELLS = 10 / 96
 
 
 def roles_of_labels(labels: Sequence[str]) -> np.ndarray:
@@ -42,8 +45,10 @@ def roles_of_types(types: Sequence[str]) -> np.ndarray:
     return _roles(types, _TYPES)
 
 
-def roles_of_ids(ids: Sequence[str]) -> np.ndarray:
-    return _roles(ids, _IDS)
+def roles_of_ids(ids: Sequence[str], format: str) -> np.ndarray:
+    roles, of_maker = _roles(ids, _IDS), _roles(ids, _MAKERS_IDS.get(format, {}))
+    # More than a plate's few wells are the study's own controls.
+    return first_said(roles, of_maker) if (of_maker != SAMPLE).mean() <= _CONTROL_WELLS else roles
 
 
 def first_said(first: np.ndarray, *others: np.ndarray) -> np.ndarray:
