@@ -10,10 +10,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.model_selection import KFold, StratifiedKFold
 
 import omisig
 
 COHORTS = Path(__file__).resolve().parents[2] / "shared" / "cohorts"
+OUTCOMES = COHORTS.parent / "outcomes"
 
 
 def manifest():
@@ -92,3 +94,30 @@ def print_environment(*packages):
     names = ("numpy", "numba", "scikit-learn", *packages)
     versions = ", ".join(f"{name} {version(name)}" for name in names)
     print(f"{platform.machine()}, Python {platform.python_version()}, {versions}\n")
+
+
+def outcome_cohort(name):
+    """A table of `outcomes/`, and its sample sheet."""
+    folder = OUTCOMES / name
+    sheet = pd.read_csv(folder / "samples.csv", index_col="sample_id", dtype={"sample_id": str})
+    values = omisig.read_cohort(folder / "features.csv.gz", folder / "samples.csv").values
+    return values.loc[sheet.index], sheet
+
+
+def outcome_folds(sheet, kind):
+    """For each of two repeats, the training and test rows of `peer_scores.tsv`."""
+    subjects = pd.factorize(sheet.get("subject_id", sheet.index))[0]
+    first = np.unique(subjects, return_index=True)[1]
+    strata = (
+        None
+        if kind == "continuous"
+        else sheet["group" if kind == "classes" else "event"].iloc[first]
+    )
+    for seed in (0, 1):
+        splitter = (KFold if strata is None else StratifiedKFold)(
+            5, shuffle=True, random_state=seed
+        )
+        yield [
+            tuple(np.flatnonzero(np.isin(subjects, side)) for side in sides)
+            for sides in splitter.split(first, strata)
+        ]

@@ -184,7 +184,9 @@ def stability(d):
         return (model.set_params(alpha=one / len(y)).fit(X, y).coef_ for one in penalties)
 
     def ours():
-        return logistic_paths(d.X, d.y, np.ones(d.n), halves, PATH, 0.0, TOLERANCE)[0, :, :-1].sum()
+        return logistic_paths(d.X, d.y, np.ones(d.n), halves, PATH, 0.0, TOLERANCE, False)[
+            0, :, :-1
+        ].sum()
 
     peers = {"liblinear": partial(paths, liblinear), "skglm": partial(paths, by_skglm)}
     return lambda count: count / len(halves) / len(PATH), ours, peers

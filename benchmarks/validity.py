@@ -113,7 +113,7 @@ def null(n_cohorts):
 def shuffled_pathways(X, y, sets, seed):
     signature = signature_of(X, np.random.default_rng(seed).permutation(y), random_state=seed)
     markers = signature.markers.set_index("feature")
-    table = enrich(sets, markers, signature.contrast, signature.logged, seed)
+    table = enrich(sets, markers, signature.contrasts, signature.logged, seed)
     return (table[["rank_q", "over_representation_q"]] < 0.05).any().to_numpy()
 
 

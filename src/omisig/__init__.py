@@ -10,7 +10,7 @@ _EXPORTS = {
     "errors": ["InputError"],
     "cohort": ["Cohort"],
     "readers": ["read_cohort"],
-    "simulate": ["simulate_blocks", "simulate_cohort"],
+    "simulate": ["simulate_blocks", "simulate_cohort", "simulate_outcomes"],
     "preprocessing": [
         "ConfounderCorrection",
         "EMImputer",
@@ -35,7 +35,7 @@ _EXPORTS = {
         "RidgeModel",
         "UndersamplingEnsemble",
     ],
-    "recipes": ["SignatureClassifier"],
+    "recipes": ["SignatureClassifier", "SignatureRegressor", "SignatureSurvival"],
     "evaluation": ["evaluate"],
     "markers.signature": ["signature_of"],
     "storage.model_file": ["load_model", "save_model"],

@@ -1,6 +1,7 @@
 """Simulated cohorts with known markers, shaped like that of the melancholic depression papers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -125,6 +126,41 @@ def simulate_cohort(
         pd.DataFrame(samples, ids),
         pd.DataFrame(annotations, names),
     )
+
+
+def simulate_outcomes(
+    n_samples: int = 120,
+    n_features: int = 228,
+    *,
+    explained: float = 0.5,
+    censored: float = 0.4,
+    random_state: int | None = None,
+    **options: Any,
+) -> SimulatedCohort:
+    """A cohort with a `severity` score, its thirds as `stage`, and `months` until `relapsed`.
+
+    The markers explain the share `explained` of the severity's variance, and set the hazard too. About
+    the share `censored` leave before the event. `options` are as for `simulate_cohort`.
+    """
+    cohort = simulate_cohort(n_samples, 0, 0, 0, n_features, random_state=random_state, **options)
+    rng, samples = np.random.default_rng(random_state).spawn(1)[0], cohort.samples
+    logs = np.log2(cohort.values)
+    burden = ((logs - logs.mean()) / logs.std()).fillna(0) @ cohort.annotations["true_effect"]
+    burden = burden.groupby(samples["subject"]).mean()
+    signal = np.sqrt(explained) * burden.to_numpy() / (burden.std() or 1)
+    severity = signal + np.sqrt(1 - explained) * rng.normal(size=len(signal))
+    relapse = rng.exponential(24 * np.exp(-1.3 * signal))
+    leaving = rng.exponential(24 * (1 - censored) / max(censored, 1e-9), len(signal))
+    columns = {
+        "severity": (20 + 6 * severity).round(),
+        "stage": np.array(["mild", "moderate", "severe"])[np.searchsorted([-0.43, 0.43], severity)],
+        "months": np.ceil(10 * np.minimum(relapse, leaving)) / 10,
+        "relapsed": 1 * (relapse <= leaving),
+    }
+    sheet = samples[["subject", "storage_days"]].join(
+        pd.DataFrame(columns, burden.index), on="subject"
+    )
+    return replace(cohort, samples=sheet)
 
 
 def _numbered(prefix: str, count: int) -> list[str]:

@@ -34,6 +34,8 @@ ESTIMATORS = [
     omisig.UndersamplingEnsemble("svm", "t", keep="auto", vote="weighted", **SMALL),
     omisig.SignatureClassifier("efsf", n_modules=2, **SMALL),
     omisig.SignatureClassifier(),
+    omisig.SignatureRegressor(),
+    omisig.SignatureSurvival(),
     omisig.ConsensusModel(),
     omisig.RidgeModel(),
     omisig.ElasticNetModel(),

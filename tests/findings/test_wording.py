@@ -21,4 +21,4 @@ def test_every_finding_has_a_sentence_and_the_facts_that_it_needs():
     for code, facts in findings:
         needed = {name.split("[")[0] for _, name, *_ in Formatter().parse(SENTENCES[code]) if name}
         is_unpacked = None in facts
-        assert is_unpacked or needed <= {*facts, "option", "kind", "names"}, code
+        assert is_unpacked or needed <= {*facts, "option", "metric", "kind", "names"}, code

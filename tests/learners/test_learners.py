@@ -4,7 +4,7 @@ from cohorts import two_groups
 from scipy.optimize import minimize
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.kernel_ridge import KernelRidge
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import ElasticNet, LogisticRegression, Ridge
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
@@ -15,8 +15,10 @@ from omisig.learners import kernel_ridge
 from omisig.learners.blend import PRIOR_SAMPLES, fit_blend
 from omisig.learners.classic import balanced_problem
 from omisig.learners.committee import LEARNERS
+from omisig.learners.linear_ridge import Components
 from omisig.learners.panel import RIDGE, forward_selection
 from omisig.outcomes import TwoGroups
+from omisig.selection.logistic import logistic_paths
 
 
 def problem(rows, features, every=3, seed=0):
@@ -96,15 +98,18 @@ def test_kernel_ridge_agrees_with_scikit_learn(exact, monkeypatch):
 def test_blend_weights_agree_with_a_general_optimiser():
     scores, y = problem(90, 5)
     scores[:, 4] -= 2 * y
-    blend, weights = fit_blend(scores, y, np.ones(len(y))), TwoGroups(y).evenly(np.ones(len(y)))
+    blend, weights = (
+        fit_blend(scores, TwoGroups(y), np.ones(len(y))),
+        TwoGroups(y).evenly(np.ones(len(y))),
+    )
     standard, target = (scores - blend.centre) / blend.sd, 2.0 * y - 1
     mean = standard.mean(axis=1)
     equal = (weights * mean) @ target / (weights @ mean**2) / 5
+    explained = ((weights * target) @ standard).max() ** 2
+    pull = PRIOR_SAMPLES * (1 - explained) / explained / 90
 
     def loss(w):
-        return (
-            weights @ (target - standard @ w) ** 2 + PRIOR_SAMPLES / 90 * ((w - equal) ** 2).sum()
-        )
+        return weights @ (target - standard @ w) ** 2 + pull * ((w - equal) ** 2).sum()
 
     expected = minimize(loss, np.zeros(5), bounds=[(0, None)] * 5).x
     found = blend.weights(np.ones(5, bool))
@@ -137,7 +142,7 @@ def simulate_signal(kind, rows, seed):
 @pytest.mark.parametrize(
     ("kind", "least", "leaders"),
     [
-        ("dense", 0.9, {"all features", "strong features"}),
+        ("dense", 0.9, {"all features", "strong features", "broad trend"}),
         ("sparse", 0.88, {"few features", "strong features"}),
         ("spread", 0.88, {"changed spread"}),
         ("undetected", 0.8, {"strong features", "ensemble"}),
@@ -164,3 +169,30 @@ def test_probabilities_are_calibrated_on_new_subjects(model):
         assert np.take(probabilities, part).mean() == pytest.approx(
             np.take(truths, part).mean(), abs=0.1
         )
+
+
+@pytest.mark.parametrize(("rows", "features"), [(40, 90), (90, 12)])
+def test_the_shared_ridge_agrees_with_scikit_learn(rows, features):
+    rng = np.random.default_rng(0)
+    X, emphasis = rng.normal(size=(rows, features)), rng.uniform(0.5, 2, features)
+    target, weights = X[:, 0] + rng.normal(size=rows), rng.random(rows) * (np.arange(rows) % 4 > 0)
+    components, weights = Components(X, emphasis), weights / weights.sum()
+    coefficients, scores = components.fit(target, weights, np.array([0.3]))
+    alpha = 0.3 * (emphasis @ emphasis) / np.count_nonzero(weights)
+    theirs = (
+        Ridge(alpha).fit(X * emphasis, target, weights).predict(X * emphasis) - weights @ target
+    )
+    np.testing.assert_allclose(scores[:, 0], theirs, atol=1e-4)
+    np.testing.assert_allclose(components.scorer(coefficients[:, 0], weights)(X), theirs, atol=1e-4)
+
+
+def test_the_linear_elastic_net_agrees_with_scikit_learn():
+    rng = np.random.default_rng(0)
+    X, shares = rng.normal(size=(60, 30)), rng.uniform(0.5, 1, 60)
+    y = X[:, :3].sum(axis=1) + rng.normal(2, 1, 60)
+    ours = logistic_paths(X, y, shares, np.arange(60)[None], np.array([0.5, 0.1]), 1.0, 1e-8, True)[
+        1, -1
+    ]
+    largest = np.abs(shares * (y - np.average(y, weights=shares)) @ X).max() / shares.sum()
+    theirs = ElasticNet(2 * 0.1 * largest, l1_ratio=0.5, tol=1e-10).fit(X, y, shares)
+    np.testing.assert_allclose(ours, [*theirs.coef_, theirs.intercept_], atol=1e-5)

@@ -80,7 +80,7 @@ def test_a_table_is_no_gmt_file(tmp_path):
 def enrichment(X, y, sets):
     signature = signature_of(X, y)
     markers = signature.markers.set_index("feature")
-    return enrich(sets, markers, signature.contrast, signature.logged, 0), markers
+    return enrich(sets, markers, signature.contrasts, signature.logged, 0), markers
 
 
 def random_sets(cohort, count=60):

@@ -13,8 +13,8 @@ from omisig.core.matrix import Matrix
 from omisig.estimators.inputs import to_matrix
 from omisig.evaluation.cross_validation import Candidate, _score_fold, fit_in_fold
 from omisig.evaluation.folds import plan_folds
-from omisig.outcomes import TwoGroups
-from omisig.recipes import build
+from omisig.outcomes import Classes, Continuous, Survival, TwoGroups
+from omisig.recipes import build, serves
 from omisig.settings import Model, Recipe, Validation
 from omisig.storage.model_tree import encode
 
@@ -73,7 +73,43 @@ def test_held_out_values_and_labels_change_nothing_fitted(options):
     assert fitted(fold.test) == fitted([])
     assert fitted(fold.train[:1]) != fitted([])
     before, after = (_score_fold(*tampered(rows))[0] for rows in ([], fold.test[1:]))
-    assert after["probabilities"][0] == pytest.approx(before["probabilities"][0], abs=1e-12)
+    assert after["answers"][0] == pytest.approx(before["answers"][0], abs=1e-12)
+
+
+def outcome_of(kind, numbers):
+    if kind is Classes:
+        return Classes(numbers.astype(int) % 3, names=("a", "b", "c"))
+    return Continuous(numbers) if kind is Continuous else Survival.of(numbers, numbers % 1 < 0.7, 5)
+
+
+@pytest.mark.parametrize(
+    ("kind", "model"),
+    [
+        (kind, model)
+        for kind in (Classes, Continuous, Survival)
+        for model in get_args(Model)
+        if serves(model, kind)
+    ],
+)
+def test_held_out_values_and_outcomes_of_any_kind_change_nothing_fitted(kind, model):
+    X, y = table()
+    data, numbers = (
+        to_matrix(X, COMMON["adjust"]),
+        np.random.default_rng(0).uniform(1, 7, 45) + 3 * y,
+    )
+    fold = plan_folds(outcome_of(kind, numbers), Validation(folds=3)).folds[0]
+    candidates = [Candidate(partial(build, Recipe(model=model, **COMMON)), detailed=True)]
+
+    def fitted(rows):
+        values, changed = data.values.copy(), numbers.copy()
+        values[rows], changed[rows] = 7 * values[rows, ::-1], 1.5 + numbers[rows]
+        outcome = outcome_of(kind, changed).balanced_for(Confounders({}, data.covariates))
+        fit = next(fit_in_fold(data.with_values(values), outcome, fold, candidates))
+        calibration = fit.stage.outcome.calibrate(fit.held_out_scores())
+        return everything_fitted(fit), calibration(fit.scorer(fit.stage.train.values)).tobytes()
+
+    assert fitted(fold.test) == fitted([])
+    assert fitted(fold.train[:1]) != fitted([])
 
 
 @pytest.mark.parametrize("options", RECIPES, ids=str)

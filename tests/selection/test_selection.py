@@ -73,7 +73,7 @@ def test_logistic_paths_agree_with_a_general_optimiser(rows, features, ridge):
     fits = np.array(
         [[penalised_logistic(X[h], y[h], step, ridge) for step in PATH] for h in halves]
     )
-    counts, sums = logistic_paths(X, y, np.ones(len(y)), halves, PATH, ridge, 1e-8)
+    counts, sums = logistic_paths(X, y, np.ones(len(y)), halves, PATH, ridge, 1e-8, False)
     np.testing.assert_array_equal(counts[:, :-1], (abs(fits[:, :, :-1]) > 1e-7).sum(axis=0))
     np.testing.assert_allclose(sums, fits.sum(axis=0), atol=1e-4)
 

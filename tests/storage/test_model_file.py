@@ -7,8 +7,8 @@ from cohorts import two_groups
 from sklearn.linear_model import LogisticRegression
 
 import omisig
+from omisig.operations.answers import Calibration
 from omisig.operations.modules import AverageModules
-from omisig.operations.scorers import Calibration
 from omisig.storage.model_tree import decode
 
 
@@ -42,7 +42,7 @@ def test_only_the_specified_kinds_fields_and_types_are_read(change):
 def test_a_model_that_would_score_otherwise_is_refused(saved, monkeypatch):
     real = Calibration.__call__
     monkeypatch.setattr(Calibration, "__call__", lambda self, scores: real(self, 1.2 * scores))
-    with pytest.raises(omisig.InputError, match="probabilities that it gave"):
+    with pytest.raises(omisig.InputError, match="answers that it gave"):
         omisig.load_model(saved)
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,10 +10,10 @@ import pandas as pd
 from omisig.core.arrays import Floats
 from omisig.dataset.selection import Dataset
 from omisig.evaluation.bootstrap import paired_gain
-from omisig.evaluation.calls import performance
 from omisig.evaluation.cross_validation import Candidate, cross_validate
 from omisig.evaluation.evaluate import Evaluation
 from omisig.evaluation.folds import Plan
+from omisig.evaluation.metrics import estimate
 from omisig.execution.runner import Runner
 from omisig.markers.signature import Signature
 from omisig.outcomes import TwoGroups
@@ -47,16 +48,15 @@ def block_patterns(data: Dataset) -> pd.DataFrame:
     """Who has which blocks."""
     names = np.array(data.block_names)
     patterns = pd.Series([" + ".join(names[row]) for row in data.matrix.presence], name="blocks")
-    counts = (
-        pd.DataFrame({"cases": data.outcome.is_case, "controls": ~data.outcome.is_case})
-        .groupby(patterns)
-        .sum()
-    )
+    columns: dict[str, Any] = {"samples": 1}
+    if isinstance(data.outcome, TwoGroups):
+        columns = {"cases": data.outcome.is_case, "controls": ~data.outcome.is_case}
+    counts = pd.DataFrame(columns, patterns.index).groupby(patterns).sum()
     return counts.loc[patterns.value_counts().index].reset_index()
 
 
 def blocks_alone(
-    data: Dataset, plan: Plan[TwoGroups], recipe: Recipe, together: Floats, runner: Runner
+    data: Dataset, plan: Plan, recipe: Recipe, together: Floats, runner: Runner
 ) -> pd.DataFrame:
     """Each block alone against all together, on the same folds and on the subjects who have it."""
     rows = []
@@ -64,12 +64,8 @@ def blocks_alone(
         zip(data.block_names, data.matrix.by_block(), strict=True)
     ):
         own = plan.among(having)
-        cases, controls = own.outcome.counts
-        rows.append(
-            {"block": name, "features": part.values.shape[1], "cases": cases, "controls": controls}
-        )
-        trainable = all(len(set(own.outcome.is_case[fold.train])) == 2 for fold in own.folds)
-        if min(cases, controls) < FEWEST_SUBJECTS or not trainable:
+        rows.append({"block": name, "features": part.values.shape[1], **own.outcome.tally})
+        if own.outcome.most_folds < FEWEST_SUBJECTS or not own.is_trainable:
             continue
         options = {
             key: (getattr(recipe, key) * len(data.block_names))[number]
@@ -79,10 +75,10 @@ def blocks_alone(
         scores = cross_validate(part, own, candidates, runner, f"Block {number + 1} alone")[
             0
         ].scores
-        alone, gain = performance(own, scores), paired_gain(own, together[:, having], scores)
-        figures = (alone.auc, *alone.auc_interval, alone.auc + gain[0], *gain)
+        alone, gain = estimate(own, scores), paired_gain(own, together[:, having], scores)
+        figures = (alone.value, *alone.interval, alone.value + gain[0], *gain)
         rows[-1] |= zip(
-            ("auc", "auc_low", "auc_high", "together", "gain", "gain_low", "gain_high"),
+            ("figure", "figure_low", "figure_high", "together", "gain", "gain_low", "gain_high"),
             figures,
             strict=True,
         )

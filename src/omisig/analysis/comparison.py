@@ -15,7 +15,6 @@ from omisig.core.matrix import Matrix
 from omisig.dataset.selection import Dataset, named_features
 from omisig.errors import InputError
 from omisig.evaluation.bootstrap import correct_for_choice
-from omisig.evaluation.calls import performance
 from omisig.evaluation.folds import Plan, plan_folds
 from omisig.evaluation.grid import AXES, score_grid, score_grid_optimistically
 from omisig.evaluation.metrics import Estimate
@@ -56,7 +55,7 @@ def compare(data: Dataset, comparison: Comparison, runner: Runner) -> Comparison
         )
         for number, name in enumerate(lists)
         for (preset,), part in grid[grid["features"] == name].groupby(["experiment"], sort=False)
-        if preset in EXPERIMENTS and plan.comparable
+        if preset in EXPERIMENTS and plan.comparable and isinstance(plan.outcome, TwoGroups)
         for layout in EXPERIMENTS[preset].layouts(part)
     ]
     best = grid.iloc[winner.position][["cell", "features", *AXES]].dropna()
@@ -66,15 +65,15 @@ def compare(data: Dataset, comparison: Comparison, runner: Runner) -> Comparison
         headline=overview.headline(plan, found, plain.corrected, None),
         counts=overview.counts(data, plan),
         provenance=overview.provenance(data, comparison),
-        findings=(*data.findings, *findings),
+        findings=overview.worded_for(data.outcome, [*data.findings, *findings]),
         settings=overview.for_sharing(comparison),
         frames=ComparisonTables(
             grid=grid, layouts={one.name: one.table for one in layouts}, covariates=covariates
         ),
         winner=BestCell(
-            auc=found.value,
-            auc_interval=found.interval,
-            uncorrected_auc=winner.own,
+            figure=found.value,
+            figure_interval=found.interval,
+            uncorrected_figure=winner.own,
             best={name: np.asarray(value).item() for name, value in best.items()},
             cells=len(grid),
             layouts={layout.name: layout.title for layout in layouts},
@@ -135,7 +134,7 @@ def _recipe(base: Recipe, cell: Cell, n_features: int) -> tuple[Recipe, Cell]:
 
 def _evaluate(
     data: Matrix,
-    plan: Plan[TwoGroups],
+    plan: Plan,
     comparison: Comparison,
     cells: list[tuple[str, Cell]],
     runner: Runner,
@@ -149,10 +148,10 @@ def _evaluate(
     scores = score_grid(data, plan, recipes, runner)
     parts = [
         pd.DataFrame(distinct.values()).astype({"n_modules": "Int64", "keep": str}),
-        performance_table([performance(plan, one) for one in scores]),
+        performance_table(plan, scores),
     ]
     if comparison.search.optimistic:
         leaky = score_grid_optimistically(data, plan, recipes, runner)
-        table = performance_table([performance(plan, one) for one in leaky])
-        parts.append(table.drop(columns=["auc_low", "auc_high"]).add_prefix("optimistic_"))
+        table = performance_table(plan, leaky)
+        parts.append(table.drop(columns=["figure_low", "figure_high"]).add_prefix("optimistic_"))
     return pd.concat(parts, axis=1), scores

@@ -1,4 +1,4 @@
-"""Is it biology? The group against every sample column and against missingness, before any model."""
+"""Is it biology? The outcome against every sample column and against missingness, before any model."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,6 +9,7 @@ from scipy import stats
 
 from omisig.core.arrays import Floats, Mask
 from omisig.core.confounders import orthonormal
+from omisig.core.regression import simes
 from omisig.dataset.columns import covariate_frame, sample_column
 from omisig.dataset.selection import Dataset
 from omisig.days import DAY_ZERO
@@ -16,6 +17,7 @@ from omisig.errors import InputError
 from omisig.evaluation.folds import plan_one_test
 from omisig.findings import Finding, warning
 from omisig.markers.contrast import q_values
+from omisig.outcomes import Outcome, TwoGroups
 from omisig.outcomes.base import FEWEST_SUBJECTS
 from omisig.readers.join.covariates import holds_dates
 
@@ -36,8 +38,13 @@ def _basis(column: pd.Series) -> Floats:
 
 
 def _explained(labels: Floats, basis: Floats) -> Floats:
-    centred = labels - labels.mean(axis=1, keepdims=True)
-    return ((centred @ basis) ** 2).sum(axis=1) / (centred**2).sum(axis=1)
+    """`labels` is draws by questions by samples."""
+    centred = labels - labels.mean(axis=2, keepdims=True)
+    return ((centred @ basis) ** 2).sum(axis=(1, 2)) / (centred**2).sum(axis=(1, 2))
+
+
+def _targets(outcome: Outcome) -> Floats:
+    return np.array([one.target for one in outcome.questions])
 
 
 def _describe(column: pd.Series, dated: bool) -> str:
@@ -63,12 +70,11 @@ def check_confounding(data: Dataset, seed: int) -> tuple[pd.DataFrame, list[Find
 
     Of the columns that the study does not use, it holds those that differ between the groups.
     """
-    is_case, columns = data.outcome.is_case, _columns(data)
+    columns, headings = _columns(data), side_headings(data)
     everyone = plan_one_test(data.outcome, seed).unbalanced
     draws = range(_PERMUTATIONS if columns else 0)
-    labels = np.array(
-        [is_case, *(everyone.permuted(one).outcome.is_case for one in draws)], dtype=float
-    )
+    outcomes = [everyone.outcome, *(everyone.permuted(one).outcome for one in draws)]
+    labels = np.array(list(map(_targets, outcomes)))
     rows = []
     for name, (role, column) in columns.items():
         basis = _basis(column)
@@ -81,22 +87,32 @@ def check_confounding(data: Dataset, seed: int) -> tuple[pd.DataFrame, list[Find
             {
                 "covariate": name,
                 "role": role,
-                "cases": _describe(column[is_case], dated),
-                "controls": _describe(column[~is_case], dated),
+                **{
+                    key: _describe(column[data.sides == side], dated)
+                    for side, key in headings.items()
+                },
                 "adjusted": role == BALANCED,
                 "explained": max(explained[0] - by_chance, 0) / max(1 - by_chance, 1e-9),
                 "p_value": (explained >= explained[0] - 1e-12).mean(),
                 "in_spread": bool(column.dtype == np.float64 and in_level < explained[0] / 2),
             }
         )
-    names = ["covariate", "role", "cases", "controls", "adjusted", "explained", "p_value"]
+    names = ["covariate", "role", *headings.values(), "adjusted", "explained", "p_value"]
     table = pd.DataFrame(rows, columns=[*names, "in_spread"])
     others = table.query("role == @OTHER")
     table = table.drop(others.index[q_values(others["p_value"].to_numpy(float)) >= 0.05])
     findings = list(_findings(table.query("p_value < 0.05")))
-    if len(uneven := _unevenly_detected(data.undetected, data)):
+    by_question = [_detection_p(data, one.is_upper) for one in everyone.outcome.questions]
+    if len(uneven := data.features[q_values(simes(np.column_stack(by_question))) < 0.05]):
         findings.append(warning("uneven detection", features=uneven))
     return table.reset_index(drop=True), findings
+
+
+def side_headings(data: Dataset) -> dict[str, str]:
+    """Each side's column in the cohort table."""
+    if isinstance(data.outcome, TwoGroups):
+        return dict(zip(data.sides.categories[::-1], ("cases", "controls"), strict=True))
+    return {side: f"in {side}" for side in data.sides.categories}
 
 
 def _columns(data: Dataset) -> dict[str, tuple[str, pd.Series]]:
@@ -108,11 +124,11 @@ def _columns(data: Dataset) -> dict[str, tuple[str, pd.Series]]:
         if sample_column(data.samples, name).name not in columns:
             columns[name] = (BALANCED if name in confounders.names else NAMED, column)
     used = {sample_column(data.samples, name).name for name in columns}
-    for name in data.samples.columns.difference([data.group, *used], sort=False):
+    for name in data.samples.columns.difference([*data.asked, *used], sort=False):
         if name not in dict(data.columns).values():
             with suppress(InputError):  # A column that no one asked for must not stop the run.
                 column = covariate_frame(data.samples, [name])[name]
-                if _is_testable(column, data.outcome.is_case):
+                if _is_testable(column, data.sides):
                     columns[name] = (OTHER, column)
     share = data.undetected.sum(axis=1) / (presence @ np.bincount(data.matrix.block_numbers))
     if np.ptp(share) > 0:
@@ -124,10 +140,10 @@ def _columns(data: Dataset) -> dict[str, tuple[str, pd.Series]]:
     return columns
 
 
-def _is_testable(column: pd.Series, is_case: Mask) -> bool:
+def _is_testable(column: pd.Series, sides: pd.Categorical) -> bool:
     most = np.inf if column.dtype == np.float64 else column.count() / 2
-    in_both = min(column[is_case].count(), column[~is_case].count()) >= FEWEST_SUBJECTS
-    return in_both and 1 < column.nunique() <= most
+    known = [column[sides == side].count() >= FEWEST_SUBJECTS for side in sides.categories]
+    return sum(known) > 1 and 1 < column.nunique() <= most
 
 
 def _findings(differing: pd.DataFrame) -> Iterator[Finding]:
@@ -148,15 +164,17 @@ def _findings(differing: pd.DataFrame) -> Iterator[Finding]:
         yield warning("others spread" if in_spread else "others differ", "adjust", columns=names)
 
 
-def _unevenly_detected(undetected: Mask, data: Dataset) -> pd.Index:
-    """Fisher's exact test for each feature, on each subject's first sample."""
+def _detection_p(data: Dataset, is_case: Mask) -> Floats:
+    """Fisher's exact test for each feature that has gaps, on each subject's first sample."""
     subjects = data.outcome.subjects
     rows = slice(None) if subjects is None else np.unique(subjects, return_index=True)[1]
-    undetected, is_case = undetected[rows], data.outcome.is_case[rows]
+    undetected, is_case = data.undetected[rows], is_case[rows]
     presence, blocks = data.matrix.presence[rows], data.matrix.block_numbers
     sizes = presence.sum(axis=0)[blocks], presence[is_case].sum(axis=0)[blocks]
     counts = np.column_stack([undetected[is_case].sum(axis=0), undetected.sum(axis=0), *sizes])
     distinct, position = np.unique(counts[counts[:, 1] > 0], axis=0, return_inverse=True)
     chance = stats.hypergeom(distinct[:, 2], distinct[:, 1], distinct[:, 3])
     p = 2 * np.minimum(chance.cdf(distinct[:, 0]), chance.sf(distinct[:, 0] - 1))
-    return data.features[counts[:, 1] > 0][q_values(p.clip(0, 1)[position]) < 0.05]
+    p_values = np.full(len(counts), np.nan)
+    p_values[counts[:, 1] > 0] = p.clip(0, 1)[position]
+    return p_values

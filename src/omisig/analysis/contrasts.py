@@ -26,13 +26,15 @@ def side_by_side(contrasts: list[RunResults]) -> pd.DataFrame:
             "verdict": one.headline.verdict,
             "cases": one.counts.cases,
             "controls": one.counts.controls,
-            "auc": one.calls.auc,
+            "figure": one.headline.estimate,
             **dict(
-                zip(("auc_low", "auc_high"), one.headline.interval or (None, None), strict=True)
+                zip(
+                    ("figure_low", "figure_high"),
+                    one.headline.interval or (None, None),
+                    strict=True,
+                )
             ),
-            "accuracy": one.calls.accuracy,
-            "sensitivity": one.calls.sensitivity,
-            "specificity": one.calls.specificity,
+            **one.details.model_dump(include={"accuracy", "sensitivity", "specificity"}),
             "permutation_p": one.evidence.permutation_p,
             "stable_markers": one.markers.stable_markers,
             "folder": contrast_folder(number, one.settings.groups),

@@ -18,7 +18,7 @@ from omisig.pathways.sets import annotated_sets, chemical_classes, matched_sets,
 from omisig.readers.cells.source import Source
 from omisig.readers.layout.assemble import text_frame
 from omisig.readers.layout.table import find_table
-from omisig.results.tables import RunTables
+from omisig.results.tables import ABSENT, RunTables
 from omisig.settings import Extras
 
 TOP_MODULES = 15
@@ -77,9 +77,9 @@ def with_marker_tables(
 ) -> RunTables:
     markers = signature.markers.set_index("feature")
     markers["direction"] = np.sign(markers["effect_size"]).map({1: "up", -1: "down"}).fillna("")
-    markers["selectors_agreeing"] = (
-        (markers.filter(like="rank_") <= TOP_MODULES).sum(axis=1).astype(int)
-    )
+    if has_selectors := "rank_gini" in markers:
+        agreeing = markers.filter(like="rank_") <= TOP_MODULES
+        markers["selectors_agreeing"] = agreeing.sum(axis=1).astype(int)
     markers = markers.join(knowledge.classes.rename("class")).join(knowledge.identifiers.table)
     top = signature.modules[(signature.modules.filter(like="rank") <= TOP_MODULES).any(axis=1)]
     members = signature.members[signature.members["module"].isin(top["module"])]
@@ -89,14 +89,16 @@ def with_marker_tables(
         .sort_values(["stable", "p_value"], ascending=[False, True], kind="stable")
         .reset_index()
     )
-    evidence = (signature.contrast, signature.logged)
+    evidence = (signature.contrasts, signature.logged)
     nodes, edges = marker_network(leading, knowledge.sets, *evidence)
     plotted = signature.logged[leading["feature"].head(_PLOTTED_MARKERS)]
     heat = signature.module_values[modules["module"].head(TOP_MODULES)]
     return replace(
         tables,
         markers=markers.reset_index(),
-        signature=markers.query("selectors_agreeing > 0").reset_index(),
+        signature=markers.query("selectors_agreeing > 0").reset_index()
+        if has_selectors
+        else ABSENT,
         modules=modules,
         module_members=signature.members,
         enrichment=enrich(knowledge.sets, markers, *evidence, seed),

@@ -12,19 +12,20 @@ from omisig.dataset.selection import Dataset
 from omisig.estimators.inputs import covariate_arrays
 from omisig.evaluation.baselines import covariates_alone, level_alone, single_marker
 from omisig.evaluation.bootstrap import paired_gain
-from omisig.evaluation.calls import Performance, performance
 from omisig.evaluation.cross_validation import Candidate, cross_validate
 from omisig.evaluation.evaluate import Evaluation, assess
 from omisig.evaluation.folds import Plan
-from omisig.evaluation.metrics import measure
+from omisig.evaluation.metrics import estimate, measure
 from omisig.execution.runner import Runner
 from omisig.findings import Finding, warning
 from omisig.learners.panel import PANEL_SIZES
 from omisig.outcomes import TwoGroups
-from omisig.recipes import build, definition
+from omisig.recipes import build, definition, serves
 from omisig.settings import Recipe
 
 SINGLE_MARKER, COVARIATES, LEVEL = "best single marker", "covariates only", "overall level only"
+# In place of the papers' models, which need groups.
+_LINEAR = ("ridge", "elastic-net")
 
 
 @dataclass(frozen=True)
@@ -36,10 +37,14 @@ class Models:
 
 
 def evaluate_models(
-    data: Dataset, plan: Plan[TwoGroups], recipe: Recipe, n_permutations: int, runner: Runner
+    data: Dataset, plan: Plan, recipe: Recipe, n_permutations: int, runner: Runner
 ) -> Models:
     sizes = sorted({min(size, len(data.features)) for size in PANEL_SIZES})
-    rivals = {name: recipe.for_model(name) for name in definition(recipe.model).rivals}
+    names = [one for one in definition(recipe.model).rivals if serves(one, type(plan.outcome))]
+    rivals = {
+        name: recipe.for_model(name) for name in names or _LINEAR * (not plan.outcome.has_groups)
+    }
+    rivals.pop(recipe.model, None)
     if recipe.adjust and recipe.adjust_on == "controls":
         rivals["confounders fitted on all samples"] = recipe.model_copy(update={"adjust_on": "all"})
     builders = {
@@ -58,41 +63,46 @@ def evaluate_models(
     panel_scores = {size: next(found) for size in sizes}
     if columns := {**data.batches, **covariate_arrays(data.covariates)}:
         alone = replace(
-            data.matrix.with_features(np.empty((len(data.outcome.is_case), 0))), covariates=columns
+            data.matrix.with_features(np.empty((len(data.outcome), 0))), covariates=columns
         )
         baseline = [Candidate(covariates_alone)]
         (by_covariates,) = cross_validate(alone, plan, baseline, runner, "Covariates alone")
         scores[COVARIATES] = by_covariates.scores
-    results: dict[str, Performance] = {recipe.model: evaluation}
-    results |= {name: performance(plan, one) for name, one in scores.items()}
-    if evaluation.single_undersample:
-        results["a single undersample"] = evaluation.single_undersample
-    table = performance_table(results.values()).set_axis(list(results))
+    shown = {recipe.model: evaluation.scores, **scores}
+    if isinstance(plan.outcome, TwoGroups) and outcome.member_margins is not None:
+        shown["a single undersample"] = outcome.member_margins
+    table = performance_table(plan, shown.values()).set_axis(list(shown))
     gains = {name: paired_gain(plan, evaluation.scores, one) for name, one in scores.items()}
     table = table.join(pd.DataFrame(gains, ["gain", "gain_low", "gain_high"]).T)
     if plan.confounders:
         scores[recipe.model] = evaluation.scores
         plain = {name: measure(plan.unbalanced, one) for name, one in scores.items()}
-        table["unbalanced_auc"] = pd.Series(plain)
-    findings = _against_covariates(table.loc[COVARIATES]) if COVARIATES in scores else []
+        table["unbalanced_figure"] = pd.Series(plain)
+    findings = (
+        _against_covariates(table.loc[COVARIATES], plan.outcome.chance)
+        if COVARIATES in scores
+        else []
+    )
     return Models(evaluation, table.rename_axis("model").reset_index(), panel_scores, findings)
 
 
-def _against_covariates(baseline: pd.Series) -> list[Finding]:
-    if not baseline["auc_low"] > 0.5 or baseline["gain_low"] > 0:
+def _against_covariates(baseline: pd.Series, chance: float) -> list[Finding]:
+    if not baseline["figure_low"] > chance or baseline["gain_low"] > 0:
         return []
     if baseline["gain"] >= 0:
-        return [warning("not above covariates", auc=baseline["auc"])]
+        return [warning("not above covariates", figure=baseline["figure"])]
     code = "below covariates" if baseline["gain_high"] < 0 else "maybe below covariates"
-    return [warning(code, auc=baseline["auc"])]
+    return [warning(code, figure=baseline["figure"])]
 
 
-def balanced_for_each(data: Dataset, plan: Plan[TwoGroups], scores: Floats) -> pd.DataFrame:
-    """For each --covariate: the headline model's AUC when that is balanced for too."""
+def balanced_for_each(data: Dataset, plan: Plan, scores: Floats) -> pd.DataFrame:
+    """For each --covariate: the headline model's figure when that is balanced for too."""
     rows = {}
     for name, column in covariate_arrays(data.covariates).items():
         if name not in data.matrix.covariates:
             confounders = plan.confounders.with_covariates({name: column})
-            found = performance(plan.balanced_for(confounders), scores)
-            rows[name] = (found.auc, *found.auc_interval)
-    return pd.DataFrame(list(rows.values()), list(rows), ["auc", "auc_low", "auc_high"], float)
+            found = estimate(plan.balanced_for(confounders), scores)
+            rows[name] = (found.value, *found.interval)
+    return pd.DataFrame(
+        list(rows.values()), list(rows), ["figure", "figure_low", "figure_high"], float
+    )

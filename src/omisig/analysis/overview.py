@@ -2,20 +2,22 @@
 
 import platform
 from collections.abc import Iterable
-from dataclasses import fields
+from dataclasses import replace
 from importlib.metadata import version
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import pandas as pd
 
 from omisig import __version__
+from omisig.core.arrays import Floats
 from omisig.dataset.selection import Dataset
-from omisig.evaluation.calls import Performance
+from omisig.evaluation.calls import performance
 from omisig.evaluation.folds import Plan
-from omisig.evaluation.metrics import Estimate
+from omisig.evaluation.metrics import Estimate, estimate
 from omisig.evaluation.verdict import judge
 from omisig.files.fingerprints import fingerprints
-from omisig.outcomes import TwoGroups
+from omisig.findings import Finding
+from omisig.outcomes import Outcome, Survival, TwoGroups
 from omisig.results.figures import Counts, Headline, InputFile, Provenance
 from omisig.settings import Analysis
 from omisig.settings.options import map_paths
@@ -25,18 +27,25 @@ Settings = TypeVar("Settings", bound=Analysis)
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "pandas")
 
 
-def performance_table(results: Iterable[Performance]) -> pd.DataFrame:
-    names = [one.name for one in fields(Performance)]
-    table = pd.DataFrame({name: getattr(one, name) for name in names} for one in results)
-    low, high = zip(*table.pop("auc_interval"), strict=True)
-    table.insert(1, "auc_low", low)
-    table.insert(2, "auc_high", high)
-    return table
+def figures_of(found: Estimate) -> dict[str, float]:
+    return {
+        "figure": found.value,
+        "figure_low": found.interval[0],
+        "figure_high": found.interval[1],
+    }
 
 
-def headline(
-    plan: Plan[TwoGroups], found: Estimate, unbalanced: float, p: float | None
-) -> Headline:
+def performance_table(plan: Plan, scores: Iterable[Floats]) -> pd.DataFrame:
+    """One row for each model's out-of-fold scores."""
+    if not isinstance(plan.outcome, TwoGroups):
+        return pd.DataFrame([figures_of(estimate(plan, one)) for one in scores])
+    found = [performance(plan, one) for one in scores]
+    return pd.DataFrame(
+        [figures_of(Estimate(one.auc, one.auc_interval)) | one.rates for one in found]
+    )
+
+
+def headline(plan: Plan, found: Estimate, unbalanced: float, p: float | None) -> Headline:
     return Headline(
         outcome=plan.outcome.kind,
         metric=plan.outcome.metric,
@@ -57,18 +66,30 @@ def _inseparable_from(plan: Plan) -> list[str]:
     return [name for name in names if not plan.balanced_for(only(name)).comparable] or names
 
 
-def counts(data: Dataset, plan: Plan[TwoGroups]) -> Counts:
-    is_case, people, effective = plan.outcome.is_case, plan.outcome.people_counts, plan.sizes.groups
+def counts(data: Dataset, plan: Plan) -> Counts:
+    outcome = plan.outcome
+    by_person = outcome.by_person
+    own: dict[str, Any] = {"events": by_person.n_events} if isinstance(by_person, Survival) else {}
+    if outcome.has_groups:
+        own["smallest_group"] = by_person.most_folds
+    if isinstance(outcome, TwoGroups):
+        own["cases"], own["controls"] = int(outcome.is_case.sum()), int((~outcome.is_case).sum())
+        own["case_subjects"], own["control_subjects"] = outcome.people_counts
+        own["effective_cases"], own["effective_controls"] = plan.sizes.groups
     return Counts(
-        cases=int(is_case.sum()),
-        controls=int((~is_case).sum()),
+        samples=len(outcome),
+        subjects=len(by_person.subject_kinds),
         features=len(data.features),
-        case_subjects=people[0],
-        control_subjects=people[1],
-        effective_cases=effective[0],
-        effective_controls=effective[1],
         folds=plan.n_folds,
+        sides=data.sides.value_counts().to_dict(),
+        **own,
     )
+
+
+def worded_for(outcome: Outcome, findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """With the facts that every sentence may need."""
+    facts = {"metric": outcome.metric, "has_groups": outcome.has_groups}
+    return tuple(replace(one, facts=one.facts | facts) for one in findings)
 
 
 def provenance(data: Dataset, settings: Analysis) -> Provenance:

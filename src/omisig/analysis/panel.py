@@ -4,25 +4,22 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit
 
 from omisig.analysis.fitting import fit_model
 from omisig.analysis.models import Models
 from omisig.analysis.overview import performance_table
 from omisig.core.arrays import Floats, Integers
-from omisig.core.matrix import Matrix
 from omisig.dataset.selection import Dataset
 from omisig.evaluation.bootstrap import correct_for_choice
-from omisig.evaluation.calls import performance
 from omisig.evaluation.folds import Plan
 from omisig.learners import PanelModel
 from omisig.operations import apply_all
 from omisig.operations.covariates import SubtractCovariates
 from omisig.operations.scales import Log2, MarkDiluted, Select, Standardise
-from omisig.operations.scorers import LinearScore
-from omisig.outcomes import TwoGroups
+from omisig.operations.scorers import Joined, LinearScore
+from omisig.outcomes import Classes, Survival, TwoGroups
 from omisig.preprocessing import Normaliser
-from omisig.recipes import SignatureClassifier, Stage, build
+from omisig.recipes import SignatureModel, Stage, build
 from omisig.recipes.predictor import Predictor, fit_predictor
 from omisig.results.figures import PanelFigures
 from omisig.settings import Study
@@ -39,19 +36,19 @@ _TERM = {
 
 @dataclass(frozen=True)
 class Panel:
-    model: SignatureClassifier
+    model: SignatureModel
     figures: PanelFigures
     curve: pd.DataFrame
     analytes: pd.DataFrame
 
 
-def smallest_near(aucs: Floats) -> Integers:
-    """`aucs` holds the sizes, rising, and then the full model. With none near it, take the best."""
-    panels = aucs[:-1]
-    return np.argmax(panels >= np.minimum(aucs[-1] - NEAR, panels.max(axis=0)), axis=0)
+def smallest_near(figures: Floats) -> Integers:
+    """`figures` holds the sizes, rising, and then the full model. With none near it, take the best."""
+    panels = figures[:-1]
+    return np.argmax(panels >= np.minimum(figures[-1] - NEAR, panels.max(axis=0)), axis=0)
 
 
-def find_panel(data: Dataset, study: Study, plan: Plan[TwoGroups], models: Models) -> Panel:
+def find_panel(data: Dataset, study: Study, plan: Plan, models: Models) -> Panel:
     recipe, seed = study.recipe.for_model("panel", keep=1), study.validation.seed
     checked = Stage(data.matrix, data.outcome).after(*build(recipe, seed).up_to(Normaliser))
     needs_ratios = checked.train.diluted is not None
@@ -59,7 +56,7 @@ def find_panel(data: Dataset, study: Study, plan: Plan[TwoGroups], models: Model
     sizes = list(models.panel_scores)[needs_ratios and len(models.panel_scores) > 1 :]
     scores = [models.panel_scores[size] for size in sizes]
     choice = correct_for_choice(plan, [*scores, models.headline.scores], smallest_near)
-    curve = performance_table(performance(plan, one) for one in scores)
+    curve = performance_table(plan, scores)
     curve.insert(0, "analytes", sizes)
     recipe = recipe.model_copy(update={"keep": sizes[choice.position]})
     pipeline = build(recipe, seed)
@@ -77,37 +74,57 @@ def find_panel(data: Dataset, study: Study, plan: Plan[TwoGroups], models: Model
     # Only this calibration has seen how much of the panel's fit is owed to choosing it.
     model.predictor_ = replace(model.predictor_, calibration=among_all.calibration)
 
-    weights, formula = _formula(
-        model.predictor_, data.features[kept[chosen]], data.matrix.select(kept[chosen])
-    )
+    names, blocks = data.features[kept[chosen]], data.matrix.block_numbers[kept[chosen]]
+    weights, formula = _formulas(model.predictor_, names, blocks, _left_sides(data))
     standardised = apply_all(among_all.operations, data.matrix).standardised
     correlations = standardised[:, chosen].T @ standardised / len(standardised)
     correlations[:, chosen] = 0
-    analytes = weights.rename("weight").rename_axis("feature").reset_index()
+    analytes = weights.rename_axis("feature").reset_index()
     analytes["substitutes"] = [_substitutes(row, data.features[kept]) for row in correlations]
     figures = PanelFigures(
         analytes=list(weights.index),
-        auc=choice.corrected,
-        auc_interval=choice.corrected_interval,
-        near_full_model=bool(choice.own >= models.headline.auc - NEAR),
+        figure=choice.corrected,
+        figure_interval=choice.corrected_interval,
+        near_full_model=bool(choice.own >= models.headline.estimate - NEAR),
         ratios=needs_ratios,
         formula=formula,
     )
     return Panel(model, figures, curve, analytes)
 
 
-def _formula(predictor: Predictor, names: pd.Index, data: Matrix) -> tuple[pd.Series, str]:
-    """The log odds, in terms of the measured values and the covariates."""
-    scorer, calibration = predictor.scorer, predictor.calibration
-    assert isinstance(scorer, LinearScore)
+def _left_sides(data: Dataset) -> dict[str, str]:
+    """For each formula, the column of its weights and what it gives."""
+    if isinstance(data.outcome, Classes):
+        return {f"weight for {name}": f"score for {name}" for name in data.outcome.names}
+    words = {TwoGroups.kind: "log odds", Survival.kind: "log relative hazard"}
+    return {"weight": words.get(data.outcome.kind, data.asked[0])}
+
+
+def _formulas(
+    predictor: Predictor, names: pd.Index, blocks: Integers, left_sides: dict[str, str]
+) -> tuple[pd.DataFrame, str]:
+    scorer, (slope, offsets) = predictor.scorer, predictor.calibration.line
+    joined = scorer if isinstance(scorer, Joined) else Joined((scorer,), 1.0, 0.0)
+    weights, lines = {}, []
+    for (column, left), one, offset in zip(
+        left_sides.items(), joined.scorers, offsets, strict=True
+    ):
+        assert isinstance(one, LinearScore)
+        intercept = offset + slope * (joined.shift + joined.scale * one.intercept)
+        line = LinearScore(slope * joined.scale * one.weights, intercept)
+        weights[column], right = _formula(predictor, line, names, blocks)
+        lines.append(f"{left} = {right}")
+    return pd.DataFrame(weights, names), "\n".join(lines)
+
+
+def _formula(
+    predictor: Predictor, line: LinearScore, names: pd.Index, blocks: Integers
+) -> tuple[Floats, str]:
+    """A line in standardised values, in terms of the measured ones and the covariates."""
     logs, standardise = predictor.first(Log2), predictor.first(Standardise)
-    weights = calibration.slope * scorer.weights / standardise.sd
-    intercept = (
-        logit(calibration.prevalence)
-        + calibration.slope * scorer.intercept
-        - weights @ standardise.mean
-    )
-    parts = zip(weights, np.array(logs.scales)[data.block_numbers], names, logs.floors, strict=True)
+    weights = line.weights / standardise.sd
+    intercept = line.intercept - weights @ standardise.mean
+    parts = zip(weights, np.array(logs.scales)[blocks], names, logs.floors, strict=True)
     terms = [(weight, _TERM[kind].format(name, floor)) for weight, kind, name, floor in parts]
     if correction := predictor.find(SubtractCovariates):
         per_unit = -(correction.slopes @ weights) / correction.terms.sd
@@ -116,7 +133,7 @@ def _formula(predictor: Predictor, names: pd.Index, data: Matrix) -> tuple[pd.Se
     formula = "".join(
         f" {'−' if weight < 0 else '+'} {abs(weight):.5g} × {term}" for weight, term in terms
     )
-    return pd.Series(weights, names), f"log odds = {intercept:.5g}{formula}"
+    return weights, f"{intercept:.5g}{formula}"
 
 
 def _substitutes(correlations: Floats, names: pd.Index) -> str:

@@ -1,45 +1,53 @@
-"""`omisig predict`: score new samples with a saved model, and validate it if they have labels."""
+"""`omisig predict`: score new samples with a saved model, and validate it if their outcomes are known."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from omisig.cohort import Cohort
+from omisig.analysis.details import DETAILS
 from omisig.core.arrays import Floats
-from omisig.dataset.columns import covariate_frame, sample_column
+from omisig.dataset.columns import covariate_frame
 from omisig.dataset.design import find_structure
 from omisig.dataset.new_samples import groups_of, read_new_samples
+from omisig.dataset.question import Question, read_question
 from omisig.dataset.rules import has_label
 from omisig.errors import InputError, listing
-from omisig.evaluation.calls import performance
 from omisig.evaluation.folds import plan_one_test
 from omisig.evaluation.metrics import measure
-from omisig.evaluation.usefulness import at_prevalence, brier_score
+from omisig.evaluation.usefulness import at_prevalence
 from omisig.evaluation.verdict import judge
 from omisig.findings import Finding, note, warning, words
+from omisig.operations.answers import Calibration, Risk
 from omisig.operations.covariates import SubtractCovariates
-from omisig.outcomes import TwoGroups
-from omisig.outcomes.auc_intervals import proportion_interval
+from omisig.outcomes import Classes, Continuous, Outcome, Survival, TwoGroups
 from omisig.readers.cells.columns import positions_named
-from omisig.recipes import SignatureClassifier
-from omisig.recipes.classifier import Origin
+from omisig.recipes import SignatureClassifier, SignatureModel
 from omisig.recipes.doubts import Assessment
+from omisig.recipes.whole import Origin
 from omisig.results import Prediction
-from omisig.results.figures import Validation
-from omisig.settings import Columns, Groups, Scoring
+from omisig.results.figures import Scored, Validation
+from omisig.settings import Groups, Scoring
+from omisig.spelling import label_key
 
 # A table with a smaller share of sound samples is refused as a whole.
 _LEAST_SOUND = 0.25
+_OPTIONS = {
+    TwoGroups.kind: "Name its column and labels with --group, --case and --control.",
+    Classes.kind: "Name its column with --group.",
+    Continuous.kind: "Name its column with --outcome.",
+    Survival.kind: "Name its columns with --time and --event.",
+}
 
 
-def predict(model: SignatureClassifier, tables: Sequence[Path], scoring: Scoring) -> Prediction:
+def predict(model: SignatureModel, tables: Sequence[Path], scoring: Scoring) -> Prediction:
     if not hasattr(model, "feature_names_in_"):
         raise InputError("The model was fitted without feature names. Fit it to a DataFrame.")
-    position = _case_position(model, scoring.groups)
-    control, case = model.classes_[[1 - position, position]].tolist()
-    origin = model.origin_ or Origin("", (str(case),), (str(control),), {}, None)
+    labels, is_flipped = _labels(model, scoring.groups)
+    origin = model.origin_ or Origin(_question_of(labels), {}, None)
+    groups = _checked(model, groups_of(origin, scoring.groups), scoring)
     inputs, columns = read_new_samples(model, origin, tables, scoring)
     correction = model.predictor_.find(SubtractCovariates)
     levels = correction.terms.levels if correction else {}
@@ -48,22 +56,18 @@ def predict(model: SignatureClassifier, tables: Sequence[Path], scoring: Scoring
     found = model.assess(pd.concat([inputs.cohort.values, adjusted], axis=1))
     reasons = _reasons(found)
 
-    scores, assumed = found.scores, model.threshold_
-    probabilities = model.predictor_.calibration(scores)
-    if model.case_position_ is None and position == 0:
-        scores, probabilities, assumed = -scores, 1 - probabilities, 1 - assumed
-    prevalence = scoring.use.prevalence or assumed
-    probabilities = at_prevalence(probabilities, assumed, prevalence)
-    is_faulty = np.isin(np.arange(len(scores)), list(found.faults))
-    calls = np.array([control, case], object)[1 * (scores > 0)]
-    answers = {
-        "probability": np.where(is_faulty, np.nan, probabilities),
-        "prediction": np.where(reasons == "", calls, None),
-        "distance": found.distances,
-        "outlying": found.outlying,
-        "reason": reasons,
-    }
-    table = pd.DataFrame(answers, inputs.cohort.samples.index)
+    scores, calibration = found.scores, model.predictor_.calibration
+    if isinstance(calibration, Risk) and groups.horizon:
+        calibration = replace(calibration, horizon=groups.horizon)
+    answers, prevalence = calibration(scores), None
+    if isinstance(calibration, Calibration):
+        assumed = calibration.prevalence
+        if is_flipped:
+            scores, answers, assumed = -scores, 1 - answers, 1 - assumed
+        prevalence = scoring.use.prevalence or assumed
+        answers = at_prevalence(answers, assumed, prevalence)
+    table = _table(DETAILS[model.kind_].columns(scores, answers, labels), found, reasons)
+    table.index = inputs.cohort.samples.index
     findings = [*inputs.findings, *found.findings]
     if len(uncalled := table["reason"][reasons != ""]):
         facts = {"count": len(uncalled), "total": len(table), "samples": uncalled.index}
@@ -71,22 +75,77 @@ def predict(model: SignatureClassifier, tables: Sequence[Path], scoring: Scoring
     if skipped := sum(len(one.facts["names"]) for one in findings if one.code == "injection"):
         findings.append(note("injections unscored", count=skipped))
     # Uncalled samples count too. They lie near the threshold, so leaving them out would flatter.
-    scored = np.where(np.isnan(found.distances), np.nan, scores), probabilities
-    validation, of_validation = _validate(
-        inputs.cohort, origin, scoring.groups, columns, adjusted, *scored
+    horizon = calibration.horizon if isinstance(calibration, Risk) else None
+    groups, validation = groups.model_copy(update={"horizon": horizon}), None
+    question, lacking = _known_outcomes(
+        inputs.cohort.samples[~np.isnan(found.distances)], groups, scoring
     )
-    return Prediction(table.reset_index(), prevalence, validation, (*findings, *of_validation))
-
-
-def _case_position(model: SignatureClassifier, groups: Groups) -> int:
-    if model.case_position_ is not None:
-        return model.case_position_
-    is_named = has_label(pd.Series(model.classes_).astype(str), groups.case)
-    if is_named.sum() != 1:
-        raise InputError(
-            f"The model does not say which of {listing(model.classes_)} is the case. Name it with --case."
+    if question:
+        rows, design = table.index.get_indexer(question.ids), inputs.cohort.design
+        samples = inputs.cohort.samples.iloc[rows]
+        structure = find_structure(
+            samples, question.columns, question.outcome, columns, design, adjusted.iloc[rows]
         )
-    return int(is_named.argmax())
+        validation = _validate(structure.outcome, scores[None, rows], answers[None, rows])
+        findings += structure.findings
+    scored = len(table) - len(found.faults)
+    return Prediction(
+        table.reset_index(), scored, prevalence, horizon, validation, (*findings, *lacking)
+    )
+
+
+def _labels(model: SignatureModel, groups: Groups) -> tuple[np.ndarray, bool]:
+    """The classes, with the case after the control; and whether the model's scores run against that."""
+    if not isinstance(model, SignatureClassifier):
+        return np.empty(0, object), False
+    classes, position = np.array(model.classes_.tolist(), object), model.case_position_
+    if len(classes) > 2:
+        return classes, False
+    if position is None:
+        is_named = has_label(pd.Series(classes).astype(str), groups.case)
+        if is_named.sum() != 1:
+            raise InputError(
+                f"The model does not say which of {listing(classes)} is the case. Name it with --case."
+            )
+        position = int(is_named.argmax())
+    return classes[[1 - position, position]], model.case_position_ is None and position == 0
+
+
+def _question_of(labels: np.ndarray) -> dict[str, tuple[str, ...]]:
+    """For a model that was fitted in Python."""
+    names = tuple(map(str, labels))
+    return {"control": names[:1], "case": names[1:]} if len(names) == 2 else {"classes": names}
+
+
+def _checked(model: SignatureModel, groups: Groups, scoring: Scoring) -> Groups:
+    asked, calibration = scoring.groups, model.predictor_.calibration
+    if asked.model_dump(exclude_defaults=True) and groups.kind != model.kind_:
+        raise InputError(f"The model's outcome is {model.kind_}. {_OPTIONS[model.kind_]}")
+    if asked.classes and set(map(label_key, asked.classes)) != {
+        label_key(str(one)) for one in model.classes_
+    }:
+        raise InputError(
+            f"The model's classes are {listing(model.classes_, 12)}. Use those labels."
+        )
+    if scoring.use.prevalence and not isinstance(calibration, Calibration):
+        raise InputError("--prevalence is the share of cases, and this model has no cases.")
+    if asked.horizon and isinstance(calibration, Risk) and asked.horizon > calibration.longest:
+        raise InputError(
+            f"The model knows risks up to {calibration.longest:g}. Give a shorter --horizon."
+        )
+    if model.kind_ == Classes.kind:
+        return groups.model_copy(update={"classes": tuple(map(str, model.classes_))})
+    return groups
+
+
+def _table(columns: dict[str, np.ndarray], found: Assessment, reasons: np.ndarray) -> pd.DataFrame:
+    table = pd.DataFrame(columns)
+    is_faulty = table.index.isin(list(found.faults))
+    for name in columns:
+        table[name] = table[name].mask(
+            reasons != "" if name.startswith("prediction") else is_faulty
+        )
+    return table.assign(distance=found.distances, outlying=found.outlying, reason=reasons)
 
 
 def _reasons(found: Assessment) -> np.ndarray:
@@ -105,53 +164,39 @@ def _reasons(found: Assessment) -> np.ndarray:
     return reasons
 
 
-def _validate(
-    cohort: Cohort,
-    origin: Origin,
-    asked: Groups,
-    columns: Columns,
-    adjusted: pd.DataFrame,
-    scores: Floats,
-    probabilities: Floats,
-) -> tuple[Validation | None, list[Finding]]:
-    """Labels are those named, or else the training study's if the new samples have that column."""
-    samples, groups = cohort.samples, groups_of(origin, asked)
-    if not asked.group and not positions_named(list(samples.columns), [origin.group]):
+def _known_outcomes(
+    samples: pd.DataFrame, groups: Groups, scoring: Scoring
+) -> tuple[Question | None, list[Finding]]:
+    """From the columns that are named, or else the training study's if the new samples have those."""
+    is_asked, columns = bool(scoring.groups.columns), groups.columns
+    if not is_asked and not (
+        columns and all(positions_named(list(samples), [one]) for one in columns)
+    ):
         return None, []
-    labels = sample_column(samples, groups.group or "")
-    is_case, is_control = (
-        has_label(labels, side) & ~np.isnan(scores) for side in (groups.case, groups.control)
-    )
-    if not (is_case.any() and is_control.any()):
+    try:
+        question = read_question(samples, groups)
+        if question.outcome.most_folds:
+            return question, []
+        labels = [*groups.case, *groups.control, *groups.classes]
         lacking = note(
-            "no validation", "group", case=groups.case, control=groups.control, column=labels.name
+            "no validation" if labels else "too few outcomes", labels=labels, columns=columns
         )
-        if asked.group:
-            raise InputError(f"{words(lacking)} Name its labels with --case and --control.")
-        return None, [lacking]
-    rows = is_case | is_control
-    structure = find_structure(
-        samples[rows], str(labels.name), is_case[rows], columns, cohort.design, adjusted[rows]
-    )
-    return _figures(
-        structure.groups, scores[None, rows], probabilities[None, rows]
-    ), structure.findings
+    except InputError as error:  # A column that no one asked for must not cost the predictions.
+        lacking = note("as said", text=f"No validation. {error}")
+    if is_asked:
+        raise InputError(f"{words(lacking)} {_OPTIONS[groups.kind]}")
+    return None, [lacking]
 
 
-def _figures(groups: TwoGroups, scores: Floats, probabilities: Floats) -> Validation:
-    plan = plan_one_test(groups)
-    found, (cases, controls) = performance(plan, scores, cross_validated=False), plan.sizes.groups
-    return Validation(
-        **vars(found),
-        cases=groups.people_counts[0],
-        controls=groups.people_counts[1],
-        verdict=judge(TwoGroups, found.auc_interval, None),
-        balanced_for=groups.confounders.names,
-        unbalanced_auc=measure(plan.unbalanced, scores),
-        accuracy_interval=proportion_interval(found.accuracy, cases + controls),
-        sensitivity_interval=proportion_interval(found.sensitivity, cases),
-        specificity_interval=proportion_interval(found.specificity, controls),
-        brier_score=brier_score(groups.is_case, probabilities, plan.weights)
-        if plan.comparable
-        else None,
+def _validate(outcome: Outcome, scores: Floats, answers: Floats) -> tuple[Validation, Scored]:
+    plan = plan_one_test(outcome)
+    figures = DETAILS[outcome.kind](plan, scores, answers, False).figures()
+    validation = Validation(
+        outcome=outcome.kind,
+        metric=outcome.metric,
+        verdict=judge(type(outcome), figures.figure_interval or (np.nan, np.nan), None),
+        balanced_for=outcome.confounders.names,
+        unbalanced_figure=measure(plan.unbalanced, scores),
+        tally=outcome.by_person.tally,
     )
+    return validation, figures

@@ -14,7 +14,7 @@ _VOTES = {"majority": "Vote", "weighted": "Weighted vote"}
 _ALPHAS = (0.1, 0.15, 0.2, 0.3)
 _RATES = {"accuracy": "Accuracy", "sensitivity": "Sensitivity", "specificity": "Specificity"}
 # The sparse-coding paper calls balanced accuracy "AUC".
-_MEASURES = {**_RATES, "balanced_accuracy": "Balanced accuracy", "auc": "ROC AUC"}
+_MEASURES = {**_RATES, "balanced_accuracy": "Balanced accuracy", "figure": "ROC AUC"}
 
 
 class Layout(NamedTuple):
@@ -57,7 +57,7 @@ def _ensemble_layouts(cells: pd.DataFrame) -> list[Layout]:
         Features=cells["modules"].map(_MODULES),
         column=cells["imputer"].map(_IMPUTERS) + " / " + cells["selector"].map(_SELECTORS),
     )
-    keys, measures = ["Features", "column"], {**_RATES, "auc": "ROC AUC"}
+    keys, measures = ["Features", "column"], {**_RATES, "figure": "ROC AUC"}
     return [
         Layout(
             f"ensemble_table_{number}",
@@ -99,7 +99,7 @@ def _best_by_method(cells: pd.DataFrame, with_alpha: bool) -> pd.DataFrame:
 def _metabolite_layouts(cells: pd.DataFrame) -> list[Layout]:
     curves = cells.query("modules != 'none' and vote == 'majority'")
     curves = curves.assign(method=_methods(curves, with_alpha=True)).filter(
-        regex="^(method|n_modules|(optimistic_)?(balanced_accuracy|auc))$"
+        regex="^(method|n_modules|(optimistic_)?(balanced_accuracy|figure))$"
     )
     title = "Random forests, each method at its best number of modules and λ"
     return [

@@ -5,11 +5,13 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from omisig.analysis import overview
 from omisig.analysis.blocks import with_block_tables
 from omisig.analysis.confounding import check_confounding
+from omisig.analysis.details import DETAILS, Details
 from omisig.analysis.fitting import fit_model
 from omisig.analysis.interpretation import gather_knowledge, with_marker_tables
 from omisig.analysis.models import LEVEL, Models, balanced_for_each, evaluate_models
@@ -17,22 +19,25 @@ from omisig.analysis.panel import Panel, find_panel
 from omisig.analysis.quality import with_quality_tables
 from omisig.analysis.sites import leave_one_site_out
 from omisig.dataset.selection import Dataset
+from omisig.errors import InputError
 from omisig.evaluation import usefulness
-from omisig.evaluation.curves import precision_recall_curve, roc_curve
-from omisig.evaluation.evaluate import Evaluation
+from omisig.evaluation.evaluate import Evaluation, TwoGroupEvaluation
 from omisig.evaluation.folds import plan_folds
 from omisig.evaluation.metrics import Estimate
 from omisig.execution.runner import Runner
 from omisig.findings import Finding, note, warning
 from omisig.learners.committee import LEARNERS
 from omisig.markers.signature import Signature, find_signature
+from omisig.operations.answers import Calibration
 from omisig.operations.blend import Consensus
 from omisig.operations.modules import ToModules
 from omisig.operations.scales import Log2, Rescale
-from omisig.recipes import SignatureClassifier, check_feasible, with_scales
+from omisig.operations.scorers import Joined
+from omisig.outcomes import TwoGroups
+from omisig.recipes import SignatureModel, check_feasible, with_scales
 from omisig.recipes.predictor import Predictor
 from omisig.results import RunResults
-from omisig.results.figures import Calls, Evidence, FinalModel, MarkerFigures, Usefulness
+from omisig.results.figures import Evidence, FinalModel, MarkerFigures, Usefulness
 from omisig.results.tables import RunTables
 from omisig.settings import Recipe, Study
 
@@ -41,8 +46,8 @@ _MOST = 0.8
 
 class Run(NamedTuple):
     results: RunResults
-    model: SignatureClassifier
-    panel: SignatureClassifier
+    model: SignatureModel
+    panel: SignatureModel
 
 
 def analyse(data: Dataset, study: Study, runner: Runner) -> Run:
@@ -52,6 +57,8 @@ def analyse(data: Dataset, study: Study, runner: Runner) -> Run:
         study.validation.seed,
     )
     check_feasible(recipe, len(data.features))
+    if extras.prevalence and not isinstance(data.outcome, TwoGroups):
+        raise InputError("--prevalence is the share of cases, so it needs --case and --control.")
     plan = plan_folds(data.outcome, study.validation)
     knowledge = gather_knowledge(data, extras)
     covariates, of_confounding = check_confounding(data, seed)
@@ -71,21 +78,27 @@ def analyse(data: Dataset, study: Study, runner: Runner) -> Run:
         ],
         "Markers, panel and final model",
     )
-    predictor, prevalence = model.predictor_, extras.prevalence or model.threshold_
-    predictions = {"group": data.samples[data.group], "probability": evaluation.probabilities}
+    predictor = model.predictor_
+    details = DETAILS[data.outcome.kind](plan, evaluation.scores, evaluation.answers, True)
     tables = RunTables(
         covariates=covariates.join(
             balanced_for_each(data, plan, evaluation.scores), on="covariate"
         ),
         sites=sites,
-        predictions=pd.DataFrame(predictions).reset_index(),
+        predictions=_predictions(data, details),
         models=models.table,
         panel=panel.analytes,
         panel_sizes=panel.curve,
     )
     tables, of_quality = with_quality_tables(tables, data, recipe, predictor, signature)
     tables = with_marker_tables(tables, data, signature, knowledge, seed)
-    tables = _with_curves(tables, evaluation, model.threshold_, prevalence)
+    worth, of_use = _usefulness(evaluation, predictor, extras.prevalence)
+    if evaluation.permutation:
+        tables = replace(
+            tables, permutation_null=pd.DataFrame({"figure": evaluation.permutation.null})
+        )
+    if plan.comparable:
+        tables = replace(tables, **details.tables(), **of_use)
     if data.layout:
         tables = with_block_tables(tables, data, recipe, evaluation, signature, runner)
     findings += [
@@ -94,49 +107,64 @@ def analyse(data: Dataset, study: Study, runner: Runner) -> Run:
         *_of_levels(recipe, predictor, signature, models),
         *of_quality,
     ]
-    found = Estimate(evaluation.auc, evaluation.auc_interval)
-    worth = usefulness.predictive_values(evaluation.sensitivity, evaluation.specificity, prevalence)
+    found = Estimate(evaluation.estimate, evaluation.interval)
     results = RunResults(
         headline=overview.headline(
-            plan, found, evaluation.unbalanced_auc, evaluation.permutation_p
+            plan, found, evaluation.unbalanced_estimate, evaluation.permutation_p
         ),
         counts=overview.counts(data, plan),
         provenance=overview.provenance(data, study),
-        findings=tuple(findings),
+        findings=overview.worded_for(data.outcome, findings),
         settings=overview.for_sharing(study),
         frames=tables,
-        calls=Calls.model_validate(evaluation),
+        details=details.figures(),
         evidence=_evidence(evaluation),
-        usefulness=Usefulness.model_validate(worth),
+        usefulness=worth,
         model=_final_model(data, predictor, signature, panel),
         markers=MarkerFigures(
             stable_markers=int(signature.markers["stable"].sum()),
             stability_index=signature.stability_index,
-            paired_design=signature.contrast.paired,
+            paired_design=any(one.paired for one in signature.contrasts),
             databases=knowledge.databases,
         ),
     )
     return Run(results, model, panel.model)
 
 
-def _with_curves(
-    tables: RunTables, evaluation: Evaluation, assumed: float, prevalence: float
-) -> RunTables:
-    plan = evaluation.plan
-    if evaluation.permutation:
-        tables = replace(
-            tables, permutation_null=pd.DataFrame({"auc": evaluation.permutation.null})
-        )
-    if not plan.comparable:
-        return tables
-    calibrated = (plan.outcome.is_case, evaluation.repeat_probabilities, plan.weights)
-    return replace(
-        tables,
-        roc=roc_curve(plan, evaluation.scores),
-        precision_recall=precision_recall_curve(plan, evaluation.scores),
-        calibration=usefulness.calibration_table(*calibrated),
-        net_benefit=usefulness.net_benefit_table(*calibrated, assumed, prevalence),
+def _predictions(data: Dataset, details: Details) -> pd.DataFrame:
+    """Each sample's held-out answer, averaged over the repeats."""
+    labels = np.array(data.sides.categories, object)
+    columns = details.columns(details.scores.mean(axis=0), details.answers.mean(axis=0), labels)
+    if isinstance(data.outcome, TwoGroups):
+        del columns["prediction"]
+    observed = details.observed() or {"group": data.samples[data.asked[0]]}
+    return pd.DataFrame(observed | columns, data.samples.index).reset_index()
+
+
+def _usefulness(
+    evaluation: Evaluation, predictor: Predictor, prevalence: float | None
+) -> tuple[Usefulness | None, dict[str, pd.DataFrame]]:
+    calibration, plan = predictor.calibration, evaluation.plan
+    if not (isinstance(evaluation, TwoGroupEvaluation) and isinstance(calibration, Calibration)):
+        return None, {}
+    assumed, single = calibration.prevalence, evaluation.single_undersample
+    prevalence = prevalence or assumed
+    values = usefulness.predictive_values(
+        evaluation.sensitivity, evaluation.specificity, prevalence
     )
+    calls = single and {
+        "figure": single.auc,
+        "figure_interval": single.auc_interval,
+        **single.rates,
+    }
+    own = {
+        "threshold": assumed,
+        "majority_accuracy": evaluation.majority_accuracy,
+        "single_undersample": calls,
+    }
+    calibrated = (plan.outcome.is_case, evaluation.answers, plan.weights)
+    curve = usefulness.net_benefit_table(*calibrated, assumed, prevalence)
+    return Usefulness.model_validate(values | own), {"net_benefit": curve}
 
 
 def _of_levels(
@@ -145,7 +173,10 @@ def _of_levels(
     level, rescale = models.table.set_index("model").loc[LEVEL], predictor.find(Rescale)
     rescalings = [one for one in rescale.blocks if one] if rescale else []
     effects = signature.markers["effect_size"].dropna()
-    higher, predicts = int((effects > 0).sum()), level["auc_low"] > 0.5
+    higher, predicts = (
+        int((effects > 0).sum()),
+        level["figure_low"] > models.headline.plan.outcome.chance,
+    )
     if any(one.depth is not None for one in rescalings):
         yield warning("depth differs", "normalise")
     elif "auto" in recipe.normalise and any(one.scale != "counts" for one in rescalings):
@@ -159,18 +190,15 @@ def _of_levels(
     else:
         return
     if predicts:
-        yield warning("level alone", auc=level["auc"])
+        yield warning("level alone", figure=level["figure"])
 
 
 def _evidence(evaluation: Evaluation) -> Evidence:
-    test, single = evaluation.permutation, evaluation.single_undersample
+    test = evaluation.permutation
     return Evidence(
         permutation_p=evaluation.permutation_p,
         permutations_run=len(test.null) if test else 0,
-        permutation_observed_auc=test.observed if test else None,
-        majority_accuracy=evaluation.majority_accuracy,
-        single_undersample=Calls.model_validate(single) if single else None,
-        brier_score=evaluation.brier_score if evaluation.plan.comparable else None,
+        permutation_observed_figure=test.observed if test else None,
         strata=list(evaluation.plan.confounders.groupings),
     )
 
@@ -180,14 +208,15 @@ def _final_model(
 ) -> FinalModel:
     scales, scorer = predictor.first(Log2).scales, predictor.scorer
     rescale, grouping = predictor.find(Rescale), predictor.find(ToModules)
-    shares = scorer.shares.sum(axis=0).tolist() if isinstance(scorer, Consensus) else []
+    scorers = scorer.scorers if isinstance(scorer, Joined) else (scorer,)
+    blends = [one.shares.sum(axis=0) for one in scorers if isinstance(one, Consensus)]
+    shares = np.mean(blends, axis=0).tolist() if blends else []
     return FinalModel(
         features_used=int(signature.markers["used"].sum()),
         scale=", ".join(scales),
         normalisation=rescale.methods if rescale else ["none"] * len(scales),
         qc_corrected=data.qc_reference is not None,
         modules=grouping.membership().shape[0] if grouping else len(signature.modules),
-        threshold=predictor.calibration.prevalence,
         blend=dict(zip(LEARNERS, shares, strict=False)),
         panel=panel.figures,
     )

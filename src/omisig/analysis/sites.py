@@ -6,50 +6,55 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from omisig.core.exchange import varies_within
 from omisig.dataset.selection import Dataset
 from omisig.evaluation.cross_validation import Candidate, cross_validate
 from omisig.evaluation.evaluate import Evaluation
 from omisig.evaluation.folds import plan_one_test
-from omisig.evaluation.metrics import estimate
+from omisig.evaluation.metrics import Estimate, estimate
 from omisig.execution.runner import Runner
 from omisig.findings import Finding, note, warning
 from omisig.recipes import build
 from omisig.results.tables import ABSENT
 from omisig.settings import Recipe
 
-_COLUMNS = ["site", "cases", "controls", "auc", "auc_low", "auc_high"]
-# A site of at least this many a group has failed if it scores no higher than this.
-_TELLING_SIZE, _AS_CHANCE = 8, 0.55
+# A site of at least this size, a group, has failed if it gets no further than this share of the way
+# from chance to a useful figure.
+_TELLING_SIZE, _AS_CHANCE = 8, 0.25
 
 
 def leave_one_site_out(
     data: Dataset, recipe: Recipe, headline: Evaluation, runner: Runner
 ) -> tuple[pd.DataFrame, list[Finding]]:
-    """A site that lacks a group has no AUC."""
-    column, groups, impossible = data.columns.site, data.outcome, pd.DataFrame(columns=_COLUMNS)
+    """A site that lacks a group has no figure."""
+    column, outcome = data.columns.site, data.outcome
     if column is None or column not in data.batches:
         return ABSENT, []
+    columns = ["site", *outcome.tally, "figure", "figure_low", "figure_high"]
+    impossible = pd.DataFrame(columns=columns)
     names, sites = np.unique(data.batches[column], return_inverse=True)
-    if len(set(zip(groups.codes, sites, strict=True))) > len(set(groups.codes)):
+    if varies_within(outcome.codes, sites).any():
         return impossible, [note("sites shared", "site", column=column)]
-    if sole := [str(name) for name in names if len(set(groups.is_case[names[sites] != name])) < 2]:
+    plan = replace(headline.plan, assignment=sites[None])
+    by_site = dict(zip(map(str, names), plan.folds, strict=True))
+    if sole := [name for name, fold in by_site.items() if not outcome.take(fold.train).most_folds]:
         return impossible, [warning("site holds a group", "site", sites=sole)]
-    plan, candidates = (
-        replace(headline.plan, assignment=sites[None]),
-        [Candidate(partial(build, recipe))],
-    )
+    candidates = [Candidate(partial(build, recipe))]
     (held_out,) = cross_validate(data.matrix, plan, candidates, runner, "Leaving out each site")
-    rows = []
-    for name, fold in zip(names, plan.folds, strict=True):
-        own, auc, interval = groups.take(fold.test), np.nan, (np.nan, np.nan)
-        if min(own.counts):
-            auc, interval = estimate(
+    rows, sizes = [], []
+    for name, fold in by_site.items():
+        own, found = outcome.take(fold.test), Estimate(np.nan, (np.nan, np.nan))
+        if own.most_folds:
+            found = estimate(
                 plan_one_test(own), held_out.scores[:, fold.test], cross_validated=False
             )
-        rows.append((str(name), *own.counts, auc, *interval))
-    table = pd.DataFrame(rows, columns=_COLUMNS)
-    clearly_lower = (table["auc_low"] <= 0.5) & (table["auc_high"] < headline.auc)
-    is_large = table[["cases", "controls"]].min(axis=1) >= _TELLING_SIZE
-    has_failed = clearly_lower | (is_large & (table["auc"] <= _AS_CHANCE))
-    failed = table[has_failed & (headline.auc_interval[0] > 0.5)]
-    return table, [warning("site fails", site=row.site, auc=row.auc) for row in failed.itertuples()]
+        rows.append((name, *own.tally.values(), found.value, *found.interval))
+        sizes.append(own.most_folds)
+    table, chance = pd.DataFrame(rows, columns=columns), outcome.chance
+    clearly_lower = (table["figure_low"] <= chance) & (table["figure_high"] < headline.estimate)
+    as_chance = table["figure"] <= chance + _AS_CHANCE * (outcome.useful - chance) + 1e-12
+    has_failed = clearly_lower | (as_chance & (np.array(sizes) >= _TELLING_SIZE))
+    failed = table[has_failed & (headline.interval[0] > chance)]
+    return table, [
+        warning("site fails", site=row.site, figure=row.figure) for row in failed.itertuples()
+    ]

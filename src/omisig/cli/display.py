@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 from omisig.errors import listing
 from omisig.findings import Finding, sentences
+from omisig.findings.wording import METRICS
 from omisig.spelling import printable
 
 if TYPE_CHECKING:  # These load the numeric libraries.
     from omisig.execution.events import Listener, Progress
     from omisig.results import Prediction, Results
+    from omisig.results.figures import Scored, Validation
 
 
 def say(text: str) -> None:
@@ -59,54 +61,75 @@ def _show_findings(findings: Iterable[Finding]) -> None:
 
 
 def show_results(results: "Results", out: Path) -> None:
+    from omisig.report.outcome_words import metric_name
     from omisig.report.verdict import conclusion, like_for_like, p_text
     from omisig.results import ComparisonResults, RunResults
 
     counts, has_figures = results.counts, results.headline.estimate is not None
     _show_findings(results.findings)
-    say(f"{counts.cases} cases, {counts.controls} controls, {counts.features} features")
+    samples = (
+        f"{counts.cases} cases, {counts.controls} controls"
+        if counts.cases
+        else f"{counts.samples} samples"
+    )
+    events = "" if counts.events is None else f", {counts.events} events"
+    say(f"{samples}{events}, {counts.features} features")
     for reason, count in results.samples_left_out.items():
         say(f"Left out: {count} ({reason})")
     if isinstance(results, RunResults) and (
         dropped := counts.features - results.model.features_used
     ):
         say(f"Features that failed the filters: {dropped} (see tables/exclusions.csv)")
-    say(conclusion(results.headline))
+    say(conclusion(results))
     if has_figures and isinstance(results, RunResults):
-        calls, p = results.calls, p_text(results.evidence)
-        say(f"AUC {calls.auc_text}" + (f", permutation {p}" if p else ""))
-        say(f"Sensitivity {calls.sensitivity:.0%}, specificity {calls.specificity:.0%}")
+        p = p_text(results.evidence)
+        say(f"{metric_name(results)} {results.details.text}" + (f", permutation {p}" if p else ""))
+        if results.details.in_practice:
+            say(results.details.in_practice)
         say(f"Stable markers: {results.markers.stable_markers}")
     if has_figures and isinstance(results, ComparisonResults):
         winner = results.winner
         say(f"Best of {winner.cells} cells: {winner.best['cell']}")
         say(
-            f"AUC {winner.auc_text}, corrected for the choice; {winner.uncorrected_auc:.2f} uncorrected"
+            f"AUC {winner.text}, corrected for the choice; {winner.uncorrected_figure:.2f} uncorrected"
         )
-    if sentence := like_for_like(results.headline):
+    if sentence := like_for_like(results):
         say(sentence)
     say(f"Report: {out / 'report.html'}")
 
 
 def show_prediction(prediction: "Prediction", out: Path) -> None:
     _show_findings(prediction.findings)
-    say(f"Scored {prediction.scored} samples, assuming {prediction.prevalence:.0%} cases: {out}")
+    assuming = f", assuming {prediction.prevalence:.0%} cases" if prediction.prevalence else ""
+    until = f", with risks up to time {prediction.horizon:g}" if prediction.horizon else ""
+    say(f"Scored {prediction.scored} samples{assuming}{until}: {out}")
     say(f"Median distance from the training data: {prediction.median_distance:.2f} (1 is typical)")
-    if not (found := prediction.validation):
-        return
+    if prediction.validation:
+        _show_validation(*prediction.validation)
+
+
+def _show_validation(found: "Validation", details: "Scored") -> None:
+    from omisig.results.figures import CallDetails
+
     alike = listing(found.balanced_for)
-    if found.auc is None:
-        say(f"No validation: too few cases have a control that is alike in {alike}.")
+    if details.figure is None:
+        say(
+            f"No validation: too few samples can be compared{f' that are alike in {alike}' * bool(alike)}."
+        )
         return
-    say(f"Validation on {found.cases} cases and {found.controls} controls: AUC {found.auc_text}")
+    who = " and ".join(f"{count} {name}" for name, count in found.tally.items())
+    say(f"Validation on {who}: {METRICS[found.metric][1]} {details.text}")
     if alike:
-        say(f"That is balanced for {alike}. Unbalanced, it is {found.unbalanced_auc:.2f}.")
-    for name, share, interval in (
-        ("Sensitivity", found.sensitivity, found.sensitivity_interval),
-        ("Specificity", found.specificity, found.specificity_interval),
-    ):
-        if interval:
-            say(f"{name} {share:.0%} ({interval[0]:.0%} to {interval[1]:.0%})")
+        say(f"That is balanced for {alike}. Unbalanced, it is {found.unbalanced_figure:z.2f}.")
+    if isinstance(details, CallDetails):
+        for name, share, interval in (
+            ("Sensitivity", details.sensitivity, details.sensitivity_interval),
+            ("Specificity", details.specificity, details.specificity_interval),
+        ):
+            if interval:
+                say(f"{name} {share:.0%} ({interval[0]:.0%} to {interval[1]:.0%})")
+    elif details.in_practice:
+        say(details.in_practice)
 
 
 def show_inspection(found: dict[str, Any], block: str) -> None:

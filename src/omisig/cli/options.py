@@ -6,6 +6,7 @@ from cyclopts import Group, Parameter
 from pydantic import create_model
 
 from omisig.settings import Composed, Options
+from omisig.settings.options import KEYWORD_OPTIONS
 
 _TITLES = {
     "groups": "Everyday options",
@@ -31,7 +32,9 @@ def flattened(settings: type[Composed]) -> Any:
     for place, part in settings.parts().items():
         for name, field in part.model_fields.items():
             group = EVERYDAY if name in _ALSO_EVERYDAY else _GROUPS[place]
-            shown = Parameter(group=group, show_default=_default_text if field.default else False)
+            flags = [f"--{flag}" for flag, own in KEYWORD_OPTIONS.items() if own == name]
+            default = _default_text if field.default else False
+            shown = Parameter(name=flags or None, group=group, show_default=default)
             options[name] = (Annotated[field.annotation, shown], field)
     flat = create_model(settings.__name__, __base__=Options, **options)
     return Annotated[flat | None, Parameter(name="*")]

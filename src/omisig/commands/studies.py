@@ -20,7 +20,8 @@ from omisig.execution.runner import Runner
 from omisig.files.fingerprints import fingerprinting
 from omisig.files.manifest import MANIFEST
 from omisig.files.writer import UNFINISHED, Writer, writing
-from omisig.recipes import resolve
+from omisig.outcomes import KINDS
+from omisig.recipes import check_serves, resolve
 from omisig.report import Report
 from omisig.results import Results
 from omisig.settings import Analysis, Comparison, Study, default_effort
@@ -86,6 +87,11 @@ def compare(
 ) -> Report:
     """Do what `omisig compare` does. The arguments are as for `run`; `grid` is a dict of lists."""
     settings = read_settings(Comparison, config, _with_tables(options, tables))
+    if not KINDS[settings.groups.kind].has_groups:
+        raise InputError(
+            "compare evaluates the papers' methods, which need groups. For a number or a time, "
+            "omisig run shows the models side by side."
+        )
     watcher = Watcher(progress, stop)
     with _session("compare", settings, config, Path(out), watcher) as (writer, runner):
         inputs = _read(settings, ())
@@ -131,12 +137,13 @@ def _session(
 
 def _read(settings: Analysis, contrasts: tuple[str, ...]) -> Inputs:
     labels, groups, selection = contrast_labels(contrasts), settings.groups, settings.selection
-    if groups.group:
-        labels.setdefault(groups.group, []).extend([*groups.case, *groups.control])
+    check_serves(settings.recipe, KINDS[groups.kind])
+    for column, own in groups.labels.items():
+        labels.setdefault(column, []).extend(own)
     cohorts = read_tables(
         selection.tables, settings.reading, [*settings.named_columns, *labels], labels
     )
-    return combine(cohorts, groups.group, settings.columns, selection.correct_drift)
+    return combine(cohorts, groups.main_column, settings.columns, selection.correct_drift)
 
 
 def _with_tables(options: dict[str, Any], tables: tuple[str | Path, ...]) -> dict[str, Any]:

@@ -43,6 +43,12 @@ def fill_gaps(values: Floats, fill: Floats | float = 0.0) -> Floats:
     return filled
 
 
+def mean_of_known(values: Floats, axis: int = 0) -> Floats:
+    """NaN, and no warning, where none is."""
+    with np.errstate(invalid="ignore"):
+        return np.nansum(values, axis) / np.isfinite(values).sum(axis)
+
+
 def row_medians(values: Floats) -> Floats:
     """Over the observed cells; NaN for an empty row."""
     ordered, rows = np.sort(values, axis=1), np.arange(len(values))

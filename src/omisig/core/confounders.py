@@ -7,6 +7,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from omisig.core.arrays import Floats, Integers, summarise
+from omisig.core.exchange import means_by
 from omisig.core.reuse import OnlyFields, lazy
 
 Columns = Mapping[str, np.ndarray]
@@ -74,6 +75,21 @@ class Confounders(OnlyFields):
         terms = np.hstack(parts)
         summary = summarise(terms)
         return ((terms - summary.mean) / summary.divisor)[:, summary.varies]
+
+    def unexplained(self, values: Floats) -> Floats:
+        """Samples by columns, less their stratum's mean and their regression on the terms."""
+        within = values - means_by(self.strata, values)[self.strata]
+        return within - self._axes @ (self._axes.T @ within)
+
+    @property
+    def rank(self) -> int:
+        """How many numbers `unexplained` fits."""
+        return int(self.strata.max()) + 1 + self._axes.shape[1]
+
+    @lazy
+    def _axes(self) -> Floats:
+        within = self.terms - means_by(self.strata, self.terms)[self.strata]
+        return orthonormal(within.round(10)) if within.size else within
 
 
 def _is_number(column: np.ndarray) -> bool:

@@ -1,4 +1,4 @@
-"""Least squares of every feature on the same covariates, over each one's observed cells."""
+"""Least squares of every feature on the same covariates, over each one's observed cells; Simes' test."""
 
 from typing import NamedTuple
 
@@ -36,3 +36,9 @@ def least_squares(terms: Floats, values: Floats) -> LeastSquares:
         coefficients[:, chunk], last_variance[chunk] = solved[:, :, 0].T, solved[:, -1, 1]
     freedom = observed.sum(axis=0) - np.linalg.matrix_rank(terms)
     return LeastSquares(coefficients, last_variance, freedom)
+
+
+def simes(p_values: Floats) -> Floats:
+    """The p-value for any along the last axis being real, which holds for correlated tests too."""
+    count = np.isfinite(p_values).sum(axis=-1, keepdims=True)
+    return np.fmin.reduce(np.sort(p_values) * count / np.arange(1, p_values.shape[-1] + 1), axis=-1)

@@ -24,9 +24,9 @@ def count_subjects(is_case: Mask, subjects: Integers | None) -> tuple[int, int]:
     return len(np.unique(codes[is_case])), len(np.unique(codes[~is_case]))
 
 
-def subject_weights(is_case: Mask, subjects: Integers | None) -> Floats:
+def subject_weights(categories: np.ndarray, subjects: Integers | None) -> Floats:
     """Sample weights under which a subject counts once in a group, however often measured."""
-    unit = 2 * subject_codes(subjects, len(is_case)) + is_case
+    unit = (int(categories.max()) + 1) * subject_codes(subjects, len(categories)) + categories
     return 1 / np.bincount(unit)[unit]
 
 
@@ -36,21 +36,25 @@ def assign_folds(
     n_folds: int,
     rng: np.random.Generator,
     strata: Integers | None = None,
+    paired_up: bool = False,
 ) -> Integers:
     """Each sample's fold, from each subject's kind and each sample's subject.
 
-    Shuffled subjects are dealt out like cards: cases, those in both groups, then controls. So every
-    fold has both groups as long as each group has `n_folds` subjects. With `strata`, the larger
-    group then changes places, so that as many as possible share a fold with their counterparts.
+    Shuffled subjects are dealt out like cards, kind by kind and the first kind last: cases, those in
+    both groups, then controls. So every fold has each kind that has `n_folds` subjects. With `strata`
+    and `paired_up`, the larger of two groups then changes places, so that as many as possible share
+    a fold with their counterparts.
     """
     stratum = np.zeros(len(kinds), dtype=int)
     if strata is not None:
         stratum[codes] = strata
-    dealing_turn = np.array([2, 0, 1])[kinds]
+    dealing_turn = np.where(kinds == CONTROL, kinds.max() + 1, kinds)
     order = np.lexsort((rng.random(len(kinds)), stratum, dealing_turn))
-    folds = np.empty(len(kinds), dtype=np.intp)
+    folds: Integers = np.empty(len(kinds), dtype=np.intp)
     folds[order] = np.arange(len(kinds)) % n_folds
-    return (_beside_counterparts(folds, kinds, stratum, rng) if stratum.any() else folds)[codes]
+    if stratum.any() and paired_up:
+        folds = _beside_counterparts(folds, kinds, stratum, rng)
+    return folds[codes]
 
 
 def _beside_counterparts(

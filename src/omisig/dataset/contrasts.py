@@ -29,6 +29,10 @@ def contrast_labels(contrasts: tuple[str, ...]) -> dict[str, list[str]]:
 
 def single_studies(study: Study, samples: pd.DataFrame) -> list[Study]:
     """One study per contrast, starting with that of --group, --case and --control."""
+    if study.extras.contrast and study.groups.kind != "two groups":
+        raise InputError(
+            "--contrast adds to a study of --case against --control. Run it on its own."
+        )
     is_main_named = any(dict(study.groups).values()) or not study.extras.contrast
     updates: list[dict] = [{}] if is_main_named else []
     for group, *sides in map(_parts, study.extras.contrast):

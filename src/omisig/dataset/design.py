@@ -1,21 +1,22 @@
-"""Which samples belong together, and what a case and a control must share to be compared."""
+"""Which samples belong together, and what two samples must share to be compared."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from omisig.cohort import Design
-from omisig.core.arrays import Floats, Integers, Mask
+from omisig.core.arrays import Floats, Integers
 from omisig.core.confounders import Confounders
-from omisig.core.splits import BOTH, subject_codes, subject_kinds
+from omisig.core.exchange import varies_within
+from omisig.core.splits import subject_codes
 from omisig.dataset.columns import categories, columns_named, sample_column, unit_numbers
 from omisig.dataset.duplicates import Neighbours, joined
 from omisig.dataset.subjects import refuse_hidden_repeats, subjects_in_ids
 from omisig.errors import InputError
 from omisig.estimators.inputs import covariate_arrays
 from omisig.findings import Finding, note, warning
-from omisig.outcomes import TwoGroups
+from omisig.outcomes import Outcome
 from omisig.readers import as_covariate
 from omisig.readers.layout.vocabulary import BATCH_NAMES, RUN_DATE
 from omisig.settings import Columns
@@ -24,7 +25,7 @@ from omisig.spelling import label_key
 
 @dataclass(frozen=True)
 class Structure:
-    groups: TwoGroups
+    outcome: Outcome
     columns: Columns
     """Those in use, as the sample sheet spells them."""
     findings: list[Finding]
@@ -44,18 +45,19 @@ def columns_in_use(asked: Columns, found: Design, group: str | None) -> Columns:
 
 def find_structure(
     samples: pd.DataFrame,
-    group: str,
-    is_case: Mask,
+    of_outcome: tuple[str, ...],
+    outcome: Outcome,
     asked: Columns,
     found: Design,
     adjusted: pd.DataFrame,
     neighbours: Neighbours | None = None,
 ) -> Structure:
     """With `neighbours`, the values too are searched for repeated subjects."""
+    group, kinds = of_outcome[0], outcome.categories
     named = columns_in_use(asked, found, group)
     spelled = {role: name and str(sample_column(samples, name).name) for role, name in named}
     columns = named.model_copy(update=spelled)
-    people, findings = _people(samples, is_case, columns.subject, asked, neighbours)
+    people, findings = _people(samples, kinds, columns.subject, asked, neighbours)
     groupings = _batches(samples, group, columns, asked)
     findings += [
         note("batch gaps", column=name, samples=samples.index[labels == ""])
@@ -67,7 +69,7 @@ def find_structure(
         people, numbers = subject_codes(people, len(samples)), unit_numbers(samples[columns.sets])
         first_of_set = np.unique(numbers, return_index=True)[1][numbers]
         units = joined(people, np.column_stack([np.arange(len(samples)), first_of_set]))
-        is_matched = (subject_kinds(is_case, numbers)[numbers] == BOTH).mean() > 0.5
+        is_matched = varies_within(numbers, kinds)[numbers].mean() > 0.5
         findings.append(
             note("matched" if is_matched else "kept together", "sets", column=columns.sets)
         )
@@ -82,15 +84,17 @@ def find_structure(
     # A few near duplicates do not account for a study that is full of repeats.
     mostly_single = units is None or (np.bincount(units)[units] == 1).mean() > 0.5
     if neighbours and mostly_single and not columns.subject and asked.subject is None:
-        refuse_hidden_repeats(samples.drop(columns=[*groupings, *orders]), is_case, neighbours)
+        others = samples.drop(columns=[*groupings, *orders, *of_outcome])
+        refuse_hidden_repeats(others, kinds, neighbours)
     confounders = Confounders(groupings, covariates, orders)
-    groups = TwoGroups(is_case, units, confounders, people if columns.sets else None)
-    return Structure(groups, columns, findings)
+    people = people if columns.sets else None
+    outcome = replace(outcome, subjects=units, confounders=confounders, people=people)
+    return Structure(outcome, columns, findings)
 
 
 def _people(
     samples: pd.DataFrame,
-    is_case: Mask,
+    kinds: Integers,
     column: str | None,
     asked: Columns,
     neighbours: Neighbours | None,
@@ -100,7 +104,7 @@ def _people(
         people = unit_numbers(samples[column])
         findings.append(note("kept together", "subject", column=column))
     elif asked.subject is None:
-        people = subjects_in_ids(ids, is_case, neighbours)
+        people = subjects_in_ids(ids, kinds, neighbours)
         if people is not None:
             example = ids[people == np.bincount(people).argmax()]
             findings.append(note("subjects in ids", "subject", samples=example[:2]))

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse, stats
 from scipy.sparse.csgraph import connected_components
 
-from omisig.core.arrays import Floats, Integers, Mask, fill_gaps, row_medians
+from omisig.core.arrays import Floats, Integers, fill_gaps, row_medians
 from omisig.core.distances import closeness
 from omisig.core.matrix import Matrix
 from omisig.preprocessing import ScaleTransform
@@ -49,12 +49,12 @@ class Neighbours:
         is_new = (first < second) & (subjects[first] != subjects[second])
         return np.column_stack([first, second])[is_new]
 
-    def are_alike(self, units: Integers, is_case: Mask) -> bool:
+    def are_alike(self, units: Integers, kinds: Integers) -> bool:
         """Whether a sample's nearest neighbour is of its own unit far more often than by chance."""
         mates = np.bincount(units)[units] - 1
         if not mates.any():
             return False
-        own_group = np.where(is_case, is_case.sum(), (~is_case).sum())
+        own_group = np.bincount(kinds)[kinds]
         chance = min(float(np.mean((mates / own_group)[mates > 0])), 1.0)
         hits, trials = int((units[self.rows[:, 0]] == units).sum()), int((mates > 0).sum())
         # Neighbours tend to be mutual, so a hit comes twice.

@@ -13,27 +13,26 @@ from omisig.dataset.inputs import Inputs, combine, read_tables
 from omisig.errors import InputError, listing
 from omisig.preprocessing.drift import FEWEST_FOR_A_CURVE
 from omisig.readers.cells.columns import positions_named
-from omisig.recipes import SignatureClassifier
-from omisig.recipes.classifier import Origin
+from omisig.recipes import SignatureModel
+from omisig.recipes.whole import Origin
 from omisig.settings import Columns, Groups, Scoring
 from omisig.spelling import respelled
 
 
 def read_new_samples(
-    model: SignatureClassifier, origin: Origin, tables: Sequence[Path], scoring: Scoring
+    model: SignatureModel, origin: Origin, tables: Sequence[Path], scoring: Scoring
 ) -> tuple[Inputs, Columns]:
     """Also the design columns to use: those named, or else the training study's if they are there."""
     features = [name for name in model.feature_names_in_ if name not in model.covariate_names]
     groups, layout = groups_of(origin, scoring.groups), model.layout_
     named = [
         *model.covariate_names,
-        groups.group,
+        *groups.columns,
         *dict(scoring.columns).values(),
         *origin.columns.values(),
     ]
-    labels = {groups.group: groups.case + groups.control} if groups.group else {}
     expected = [name for names in layout.values() for name in names] if layout else features
-    cohorts = read_tables(tables, scoring.reading, named, labels, expected)
+    cohorts = read_tables(tables, scoring.reading, named, groups.labels, expected)
     if layout:
         cohorts = _by_block(cohorts, layout)
     elif len(cohorts) > 1:
@@ -50,15 +49,22 @@ def read_new_samples(
         for cohort in cohorts.values():
             _require_order(origin.columns.get("order"), cohort, columns)
     reference = pd.Series(np.nan if origin.qc_reference is None else origin.qc_reference, features)
-    return combine(cohorts, scoring.groups.group, columns, True, layout, reference), columns
+    return combine(cohorts, scoring.groups.main_column, columns, True, layout, reference), columns
+
+
+def as_question(groups: Groups) -> dict[str, tuple[str, ...]]:
+    """For a model file. The horizon is kept with the model's risks."""
+    given = groups.model_dump(exclude_defaults=True, exclude={"horizon"})
+    return {name: one if isinstance(one, tuple) else (one,) for name, one in given.items()}
 
 
 def groups_of(origin: Origin, asked: Groups) -> Groups:
-    return Groups(
-        group=asked.group or origin.group,
-        case=asked.case or origin.case,
-        control=asked.control or origin.control,
-    )
+    """Those of the training study, but for what is asked."""
+    several = {name for name, one in Groups() if isinstance(one, tuple)}
+    stored = {name: one if name in several else one[0] for name, one in origin.question.items()}
+    if asked.event and not asked.event_label:  # Another column may have other labels.
+        stored.pop("event_label", None)
+    return Groups.parse(stored | asked.model_dump(exclude_defaults=True))
 
 
 def _require_order(trained: str | None, cohort: Cohort, columns: Columns) -> None:

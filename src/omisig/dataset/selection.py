@@ -1,7 +1,5 @@
 """The samples and features that a study uses."""
 
-import difflib
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,17 +11,19 @@ from omisig.core.arrays import Floats, Mask
 from omisig.core.blocks import Layout, block_mask, joint_names
 from omisig.core.matrix import Matrix
 from omisig.dataset.columns import covariate_frame, sample_column
+from omisig.dataset.copies import find_copies
 from omisig.dataset.design import columns_in_use, find_structure
 from omisig.dataset.duplicates import Neighbours
 from omisig.dataset.inputs import Inputs
-from omisig.dataset.rules import has_label, matches_rule
+from omisig.dataset.question import Question, check_labels, read_question, sides
+from omisig.dataset.rules import matches_rule
 from omisig.errors import InputError, listing
 from omisig.estimators.inputs import covariate_arrays, to_matrix
 from omisig.findings import Finding, exclusion, note, warning
-from omisig.outcomes import TwoGroups
+from omisig.outcomes import Continuous, Outcome, Survival
 from omisig.readers import read_names
-from omisig.settings import Analysis, Columns, Groups, Selection
-from omisig.spelling import fold, label_key, respelled
+from omisig.settings import Analysis, Columns, Selection
+from omisig.spelling import fold, respelled
 
 
 @dataclass(frozen=True)
@@ -31,16 +31,17 @@ class Dataset:
     """Samples are sorted by id, so that the order of the files' rows cannot change a result."""
 
     matrix: Matrix
-    outcome: TwoGroups
+    outcome: Outcome
     features: pd.Index
     samples: pd.DataFrame
     annotations: pd.DataFrame
     covariates: pd.DataFrame
     """The columns given to --adjust and --covariate."""
     columns: Columns
-    group: str
-    group_names: np.ndarray
-    """For each sample, the words for its side of the contrast."""
+    asked: tuple[str, ...]
+    """The columns that hold the outcome."""
+    sides: pd.Categorical
+    """For each sample, the words for its group, or for its side of a number or an event."""
     qc_reference: pd.Series | None
     layout: Layout | None
     sources: tuple[Path, ...]
@@ -51,6 +52,10 @@ class Dataset:
         """Each feature's block, if there are several."""
         names = joint_names(self.layout or {"": list(self.features)})
         return pd.Series(names.index.get_level_values(0), names.to_numpy())[self.features]
+
+    @property
+    def group_names(self) -> np.ndarray:
+        return np.asarray(self.sides, str)
 
     @property
     def block_names(self) -> list[str]:
@@ -71,18 +76,17 @@ class Dataset:
 
 def select(inputs: Inputs, settings: Analysis) -> Dataset:
     cohort, groups, selection = inputs.cohort, settings.groups, settings.selection
-    labels = _group_column(cohort.samples, groups)
-    ids, of_samples = _samples(cohort, labels, groups, selection)
-    samples, is_case = cohort.samples.loc[ids], has_label(labels[ids], groups.case)
-    if is_case.all() or not is_case.any():
-        raise InputError("The exclusions leave a group empty. Check --exclude-samples.")
+    question = read_question(cohort.samples, groups)
+    check_labels(cohort.samples, groups)
+    ids, of_samples = _samples(cohort, question.ids, selection)
+    samples, outcome = cohort.samples.loc[ids], question.outcome.take(question.ids.get_indexer(ids))
+    _check_variety(outcome, question)
 
-    values, of_features = _features(cohort.values.loc[ids], is_case, selection.exclude_features)
-    injections, group = inputs.injections.loc[values.columns], str(labels.name)
+    values, of_features = _features(cohort.values.loc[ids], outcome, selection.exclude_features)
+    injections, asked = inputs.injections.loc[values.columns], question.columns
     background, of_qcs = _background(injections, selection)
-    covariates = _covariates(
-        samples, group, settings, columns_in_use(settings.columns, cohort.design, group)
-    )
+    design = columns_in_use(settings.columns, cohort.design, asked[0])
+    covariates = _covariates(samples, asked, settings, design)
     adjusted = covariates[list(settings.recipe.adjust)]
     gaps = [
         warning("covariate gaps", column=name, samples=ids[column.isna()])
@@ -92,22 +96,30 @@ def select(inputs: Inputs, settings: Analysis) -> Dataset:
     blocks = block_mask(inputs.layout, values.columns) if inputs.layout else None
     matrix = Matrix(to_matrix(values).values, blocks=blocks, background=background)
     structure = find_structure(
-        samples, group, is_case, settings.columns, cohort.design, adjusted, Neighbours.of(matrix)
+        samples, asked, outcome, settings.columns, cohort.design, adjusted, Neighbours.of(matrix)
     )
     return Dataset(
         matrix=replace(matrix, covariates=covariate_arrays(adjusted)),
-        outcome=structure.groups,
+        outcome=structure.outcome,
         features=values.columns,
         samples=samples,
         annotations=cohort.annotations.loc[values.columns],
         covariates=covariates,
         columns=structure.columns,
-        group=group,
-        group_names=np.where(is_case, " or ".join(groups.case), " or ".join(groups.control)),
+        asked=asked,
+        sides=sides(outcome, groups),
         qc_reference=injections["reference"] if injections["reference"].notna().any() else None,
         layout=inputs.layout,
         sources=cohort.sources,
-        findings=(*inputs.findings, *of_samples, *of_features, *of_qcs, *gaps, *structure.findings),
+        findings=(
+            *inputs.findings,
+            *question.findings,
+            *of_samples,
+            *of_features,
+            *of_qcs,
+            *gaps,
+            *structure.findings,
+        ),
     )
 
 
@@ -125,67 +137,58 @@ def _background(
     return background if background.any() else None, findings
 
 
-def _group_column(samples: pd.DataFrame, groups: Groups) -> pd.Series:
-    if not groups.group:
-        raise InputError(f"Name the group column with --group. There are: {listing(samples, 12)}.")
-    labels = sample_column(samples, groups.group)
-    found = (
-        f"Column {labels.name!r} holds {listing(labels[labels != ''].value_counts().index, 12)}."
-    )
-    if not groups.case or not groups.control:
-        raise InputError(f"Name the labels with --case and --control. {found}")
-    if both := set(map(label_key, groups.case)) & set(map(label_key, groups.control)):
-        raise InputError(f"{listing(both)} cannot be both --case and --control.")
-    if absent := [
-        one for one in groups.case + groups.control if not has_label(labels, [one]).any()
-    ]:
-        raise InputError(f"No sample is labelled {listing(absent)}. {found}")
-    return labels
-
-
 def _samples(
-    cohort: Cohort, labels: pd.Series, groups: Groups, selection: Selection
+    cohort: Cohort, known: pd.Index, selection: Selection
 ) -> tuple[pd.Index, list[Finding]]:
-    wanted = groups.case + groups.control
-    kept, findings = has_label(labels, wanted), list(_other_labels(labels, wanted))
+    ids, findings = cohort.samples.index, []
+    kept = ids.isin(known)
     for rule in selection.exclude_samples:
         matching = kept & matches_rule(cohort.samples, rule)
-        findings.append(exclusion("by rule", "sample", labels.index[matching], rule=rule))
+        findings.append(exclusion("by rule", "sample", ids[matching], rule=rule))
         if not matching.any():
             findings.append(note("idle rule", "exclude_samples", rule=rule))
         kept = kept & ~matching
     empty = kept & cohort.values.isna().all(axis=1).to_numpy()
-    findings.append(exclusion("empty sample", "sample", labels.index[empty]))
-    return labels.index[kept & ~empty].sort_values(), findings
+    findings.append(exclusion("empty sample", "sample", ids[empty]))
+    return ids[kept & ~empty].sort_values(), findings
 
 
-def _other_labels(labels: pd.Series, wanted: tuple[str, ...]) -> Iterator[Finding]:
-    others = labels[~has_label(labels, wanted)]
-    for label, ids in others.groupby(others).groups.items():
-        yield exclusion("other group" if label else "no group", "sample", ids, label=label)
-        close = difflib.get_close_matches(label_key(label), list(map(label_key, wanted)), 1, 0.8)
-        if close and len(ids) <= 0.2 * has_label(labels, close).sum():
-            yield warning("misspelt label", samples=ids, label=label, close=close[0])
+def _check_variety(outcome: Outcome, question: Question) -> None:
+    name, distinct = question.columns[0], np.unique(outcome.values)
+    if outcome.has_groups and len(distinct) < len(np.unique(question.outcome.values)):
+        raise InputError("The exclusions leave a group empty. Check --exclude-samples.")
+    if not len(outcome):
+        raise InputError(f"No sample is left that has a value in {listing(question.columns)}.")
+    if isinstance(outcome, Continuous) and len(distinct) == 1:
+        raise InputError(
+            f"Column {name!r} is {distinct[0]:g} for everyone, so nothing can be predicted."
+        )
+    if isinstance(outcome, Continuous) and len(distinct) == 2:
+        raise InputError(f"Column {name!r} has only two values. Use --group, --case and --control.")
+    if isinstance(outcome, Survival) and not np.ptp(outcome.time):
+        raise InputError(f"Column {name!r} is the same for everyone. Use --group for the event.")
+    if isinstance(outcome, Survival) and outcome.horizon > outcome.time.max():
+        raise InputError(
+            f"No one was followed for {outcome.horizon:g}: the longest {name!r} is "
+            f"{outcome.time.max():g}. Give a shorter --horizon, in that column's unit."
+        )
 
 
 def _features(
-    values: pd.DataFrame, is_case: Mask, listed: Path | None
+    values: pd.DataFrame, outcome: Outcome, listed: Path | None
 ) -> tuple[pd.DataFrame, list[Finding]]:
     findings: list[Finding] = []
     if listed:
         unwanted, findings = named_features(values.columns, listed)
         findings.append(exclusion("listed", "feature", values.columns[unwanted], file=listed.name))
         values = values.loc[:, ~unwanted]
-    cases, controls = (to_matrix(values[side]).summary for side in (is_case, ~is_case))
-    apart = (cases.minimum > controls.maximum) | (cases.maximum < controls.minimum)
-    apart &= (cases.observed > is_case.sum() / 2) & (controls.observed > (~is_case).sum() / 2)
-    copies = apart & ~cases.varies & ~controls.varies
+    copies, separators = find_copies(to_matrix(values), outcome)
     if copies.any():
         findings.append(exclusion("copy of group", "feature", values.columns[copies]))
         findings.append(note("copies set aside", features=values.columns[copies]))
-    if (apart & ~copies).any():
-        separators = values.columns[apart & ~copies]
-        findings.append(warning("perfect separator", "exclude_features", features=separators))
+    if separators.any():
+        features = values.columns[separators]
+        findings.append(warning("perfect separator", "exclude_features", features=features))
     return values.loc[:, ~copies], findings
 
 
@@ -199,14 +202,14 @@ def named_features(features: pd.Index, path: Path) -> tuple[Mask, list[Finding]]
 
 
 def _covariates(
-    samples: pd.DataFrame, group: str, settings: Analysis, columns: Columns
+    samples: pd.DataFrame, asked: tuple[str, ...], settings: Analysis, columns: Columns
 ) -> pd.DataFrame:
     batches = [name for name in (columns.batch, columns.site) if name]
     names = (*settings.recipe.adjust, *settings.selection.covariate)
     covariates = covariate_frame(samples, names, batches)
     for name in (*covariates, *batches):
-        if sample_column(samples, name).name == group:
-            raise InputError(f"{name!r} holds the groups, so it cannot be a covariate too.")
+        if sample_column(samples, name).name in asked:
+            raise InputError(f"{name!r} holds the outcome, so it cannot be a covariate too.")
     for name, column in covariates.items():
         if column.dtype != np.float64 and column.nunique() > len(column) / 2:
             raise InputError(f"Cannot use {name!r}: nearly every sample has its own category.")

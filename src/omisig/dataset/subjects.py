@@ -1,4 +1,4 @@
-"""Who gave which samples, where no column plainly says so."""
+"""Who gave which samples, where no column plainly says so. `kinds` are the samples' groups."""
 
 import re
 from collections.abc import Iterator
@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from omisig.core.arrays import Integers, Mask
-from omisig.core.splits import BOTH, count_subjects, subject_kinds
+from omisig.core.arrays import Integers
+from omisig.core.exchange import varies_within
 from omisig.dataset.columns import categories, columns_named, unit_numbers
 from omisig.dataset.duplicates import Neighbours
 from omisig.errors import InputError, listing
@@ -26,7 +26,9 @@ _BARE_REPEAT = re.compile(r"(?P<before>.*\d)([ _.-]+(\d{1,2}|[a-z])|[a-z])(?=(\.
 _MOST_SAMPLES_EACH = 24
 
 
-def subjects_in_ids(ids: pd.Index, is_case: Mask, neighbours: Neighbours | None) -> Integers | None:
+def subjects_in_ids(
+    ids: pd.Index, kinds: Integers, neighbours: Neighbours | None
+) -> Integers | None:
     """From ids that name a visit or replicate; from barer ones only if the values agree."""
     folded = [fold(str(one)) for one in ids]
     for pattern in (*_NAMED_REPEATS, _BARE_REPEAT):
@@ -36,12 +38,12 @@ def subjects_in_ids(ids: pd.Index, is_case: Mask, neighbours: Neighbours | None)
         if not stems[is_marked].str.contains(r"\d").all():
             continue
         subjects = np.unique(stems, return_inverse=True)[1]
-        if not _could_be_subjects(subjects, is_case):
+        if not _could_be_subjects(subjects, kinds):
             continue
         is_plain = pattern is not _BARE_REPEAT and (
             is_marked.mean() > 0.8 or stems.isin(folded)[is_marked].all()
         )
-        if is_plain or (neighbours and neighbours.are_alike(subjects, is_case)):
+        if is_plain or (neighbours and neighbours.are_alike(subjects, kinds)):
             return subjects
     return None
 
@@ -53,12 +55,12 @@ def _stem(pattern: re.Pattern[str], sample_id: str) -> str:
     return (found["before"].rstrip(" _.-") + sample_id[found.end() :]).strip(" _.-")
 
 
-def _could_be_subjects(units: Integers, is_case: Mask) -> bool:
-    sizes, fewest = np.bincount(units), min(count_subjects(is_case, units))
+def _could_be_subjects(units: Integers, kinds: Integers) -> bool:
+    sizes, fewest = np.bincount(units), min(len(set(units[kinds == one])) for one in set(kinds))
     return bool(1 < sizes.max() <= _MOST_SAMPLES_EACH and fewest >= FEWEST_SUBJECTS)
 
 
-def refuse_hidden_repeats(samples: pd.DataFrame, is_case: Mask, neighbours: Neighbours) -> None:
+def refuse_hidden_repeats(samples: pd.DataFrame, kinds: Integers, neighbours: Neighbours) -> None:
     """Stop where subjects seem to repeat and nothing says who is who."""
     if columns_named(samples, *SUBJECT_NAMES):  # It says that no one repeats.
         return
@@ -66,29 +68,29 @@ def refuse_hidden_repeats(samples: pd.DataFrame, is_case: Mask, neighbours: Neig
         "Samples of one subject must stay together, or the result is too good. Name the column of "
         "subjects with --subject, or pass --subject none if every sample is from another one."
     )
-    if likely := list(_columns_of_alike_samples(samples, is_case, neighbours)):
+    if likely := list(_columns_of_alike_samples(samples, kinds, neighbours)):
         raise InputError(f"Samples with the same {listing(likely)} are very alike. {fix}")
     for name in columns_named(samples, REPEAT_NAMES):
-        if _numbers_repeats(categories(samples[name]), is_case):
+        if _numbers_repeats(categories(samples[name]), kinds):
             raise InputError(f"Column {name!r} suggests several samples per subject. {fix}")
 
 
 def _columns_of_alike_samples(
-    samples: pd.DataFrame, is_case: Mask, neighbours: Neighbours
+    samples: pd.DataFrame, kinds: Integers, neighbours: Neighbours
 ) -> Iterator[str]:
     for name, column in samples.items():
         units = unit_numbers(column)
-        if not _could_be_subjects(units, is_case) or np.bincount(units).max() > len(units) / 6:
+        if not _could_be_subjects(units, kinds) or np.bincount(units).max() > len(units) / 6:
             continue
-        follows_group = (subject_kinds(is_case, units) == BOTH).mean() < 0.1
-        if follows_group and neighbours.are_alike(units, is_case):
+        follows_group = varies_within(units, kinds).mean() < 0.1
+        if follows_group and neighbours.are_alike(units, kinds):
             yield str(name)
 
 
-def _numbers_repeats(labels: pd.Series, is_case: Mask) -> bool:
+def _numbers_repeats(labels: pd.Series, kinds: Integers) -> bool:
     """Whether a group has several samples under each of two labels, in similar numbers."""
-    for side in (is_case, ~is_case):
-        counts = labels[side & (labels != "")].value_counts().to_numpy()
+    for kind in set(kinds):
+        counts = labels[(kinds == kind) & (labels != "")].value_counts().to_numpy()
         if len(counts) > 1 and counts[1] >= max(FEWEST_SUBJECTS, counts[0] / 3):
             return True
     return False

@@ -1,8 +1,9 @@
 """Base classes. `fit` and its kin validate, then call `learn`, as recipes do directly."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -14,8 +15,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from omisig.core.arrays import Floats, Mask
 from omisig.core.blocks import as_blocks, join
 from omisig.core.matrix import Matrix
-from omisig.estimators.inputs import binary_labels, read_training, to_matrix, two_groups_of
+from omisig.estimators.inputs import binary_labels, read_training, to_matrix, with_design
 from omisig.operations import Operation, Scorer
+from omisig.operations.scorers import Joined
 from omisig.outcomes import Outcome, TwoGroups
 
 
@@ -138,37 +140,56 @@ class SupervisedStep(Step):
         return data
 
 
-class Classifier(ClassifierMixin, Estimator):
-    def _fit(self, data: Matrix, outcome: TwoGroups) -> None:
+class Predicting(Estimator):
+    def _outcome(self, y: Any, n_samples: int) -> Outcome:
         raise NotImplementedError
+
+    def _fit(self, data: Matrix, outcome: Outcome) -> None:
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """`groups` names each sample's subject, so that inner folds keep a subject together."""
+        data = self._checked(X, y, fitting=True)
+        self._fit(data, with_design(X, data, self._outcome(y, len(data.values)), groups))
+        return self
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+
+class Classifier(ClassifierMixin, Predicting):
+    def _outcome(self, y: Any, n_samples: int) -> Outcome:
+        self.classes_ = binary_labels(y, n_samples)[0]
+        return TwoGroups(self._cases(y, n_samples))
 
     def probabilities(self, scores: Floats) -> Floats:
         """Uncalibrated: it only keeps the order and the sign of the scores."""
         return expit(2 * scores)
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """`groups` names each sample's subject, so that inner folds keep a subject together."""
-        data = self._checked(X, y, fitting=True)
-        self.classes_ = binary_labels(y, len(data.values))[0]
-        outcome = two_groups_of(X, data, self._cases(y, len(data.values)), groups)
-        self._fit(data, outcome)
-        return self
-
     def decision_function(self, X: Any) -> Floats:
         raise NotImplementedError
 
     def predict(self, X: Any) -> np.ndarray:
-        is_case = self.decision_function(X) > 0
-        return self.classes_[is_case.astype(int)]
+        scores = self.decision_function(X)
+        return self.classes_[
+            scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0).astype(int)
+        ]
 
     def predict_proba(self, X: Any) -> Floats:
-        case = self.probabilities(self.decision_function(X))
-        return np.column_stack([1 - case, case])
+        found = self.probabilities(self.decision_function(X))
+        return found if found.ndim == 2 else np.column_stack([1 - found, found])
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         return tags
+
+
+class Solution(NamedTuple):
+    scorer: Scorer
+    held_out_scores: Callable[[], Floats]
 
 
 class Learner(Classifier):
@@ -188,7 +209,20 @@ class Learner(Classifier):
         """After `learn`: a score for each training sample from a fit that did not see its subject."""
         raise NotImplementedError
 
-    def _fit(self, data: Matrix, outcome: TwoGroups) -> None:
+    def solve(self, prepared: Any, outcome: Outcome) -> Solution:
+        """Any outcome, by learning each of its questions."""
+        questions = outcome.questions
+        learners = [self, *(copy(self) for _ in questions[1:])]
+        pairs = list(zip(learners, questions, strict=True))
+        scorer = outcome.scorer([learner.learn(prepared, one) for learner, one in pairs])
+
+        def held_out_scores() -> Floats:
+            scores = [learner.held_out_scores(prepared, one) for learner, one in pairs]
+            return scorer.join(scores) if isinstance(scorer, Joined) else scores[0]
+
+        return Solution(scorer, held_out_scores)
+
+    def _fit(self, data: Matrix, outcome: Outcome) -> None:
         self.scorer_ = self.learn(self.prepare(data), outcome)
 
     def decision_function(self, X: Any) -> Floats:

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,15 +12,17 @@ from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
-from omisig.core.arrays import Integers, Mask
+from omisig.core.arrays import Floats, Integers, Mask
 from omisig.core.blocks import Layout, as_blocks, block_mask, check_overlap, join, layout_of
 from omisig.core.confounders import Confounders
 from omisig.core.limits import LARGEST_VALUE, holds_huge
 from omisig.core.matrix import Matrix
 from omisig.days import day_numbers
 from omisig.errors import InputError, listing
-from omisig.outcomes import TwoGroups
+from omisig.outcomes import KINDS, Classes, Continuous, Outcome, Survival, TwoGroups
 from omisig.spelling import label_key
+
+Kind = TypeVar("Kind", bound=Outcome)
 
 
 class Training(NamedTuple):
@@ -104,8 +106,7 @@ def _covariate(column: pd.Series) -> np.ndarray:
     return np.array([label_key(str(label)) for label in labels], dtype=str)
 
 
-def binary_labels(y: Any, n_samples: int) -> tuple[np.ndarray, Mask]:
-    """The two classes in sorted order, and which samples are of the second."""
+def _column(y: Any, n_samples: int) -> np.ndarray:
     if y is None:
         raise InputError("This estimator requires y to be passed, but the target y is None.")
     y = np.asarray(y)
@@ -116,11 +117,24 @@ def binary_labels(y: Any, n_samples: int) -> tuple[np.ndarray, Mask]:
         y = column_or_1d(y)
     if len(y) != n_samples:
         check_consistent_length(np.empty(n_samples), y)
+    if y.dtype.names:
+        return y
     if pd.isna(y).any() or (y.dtype.kind == "f" and np.isinf(y).any()):
         raise InputError("Input y contains NaN or infinity. Leave out the unlabelled samples.")
+    return y
+
+
+def class_labels(y: Any, n_samples: int) -> tuple[np.ndarray, Integers]:
+    """The classes in sorted order, and each sample's place among them."""
+    y = _column(y, n_samples)
     if y.dtype.kind not in "biuU":
         check_classification_targets(y)
-    classes, codes = np.unique(y, return_inverse=True)
+    return np.unique(y, return_inverse=True)
+
+
+def binary_labels(y: Any, n_samples: int) -> tuple[np.ndarray, Mask]:
+    """The two classes in sorted order, and which samples are of the second."""
+    classes, codes = class_labels(y, n_samples)
     if len(classes) != 2:
         found = "1 class" if len(classes) == 1 else f"{len(classes)} classes"
         raise InputError(
@@ -158,9 +172,56 @@ def in_order_of(X: Any, column: Any) -> Any:
     return column
 
 
-def two_groups_of(
-    X: Any, data: Matrix, is_case: Mask, subjects: Any = None, strata: Any = None, order: Any = None
-) -> TwoGroups:
+def numbers_of(y: Any, n_samples: int) -> Floats:
+    y = _column(y, n_samples)
+    try:
+        numbers = y.astype(np.float64)
+    except (TypeError, ValueError):
+        raise InputError("y must hold a number for each sample.") from None
+    if n_samples < 2 or not np.isfinite(numbers).all():
+        raise InputError(f"y must hold finite numbers, for more than 1 sample. It has {n_samples}.")
+    return numbers
+
+
+def survival_of(y: Any, n_samples: int, horizon: float | None = None) -> Survival:
+    """From scikit-survival's array of (event, time), or from times that all ended in the event."""
+    y = _column(y, n_samples)
+    event, time = (y[name] for name in y.dtype.names[:2]) if y.dtype.names else (None, y)
+    if event is not None and (len(y.dtype.names or ()) != 2 or event.dtype != bool):
+        raise InputError(
+            "y must have two fields: whether the event happened, as bool, and the time."
+        )
+    time = numbers_of(time, n_samples)
+    if (time < 0).any():
+        raise InputError(f"y holds the negative time {time.min():g}.")
+    if event is not None and not event.any():
+        raise InputError("y holds no event.")
+    return Survival.of(time, np.ones(n_samples, bool) if event is None else event, horizon)
+
+
+def read_outcome(y: Any, n_samples: int, kind: str | None, case: Any) -> Outcome:
+    """Unless told the kind, scikit-survival's arrays are times and anything else is labels."""
+    if kind not in (None, *KINDS):
+        raise InputError(f"outcome cannot be {kind!r}. Choose one of {listing(KINDS)}.")
+    if kind == Survival.kind or (kind is None and getattr(np.asarray(y).dtype, "names", None)):
+        return survival_of(y, n_samples)
+    if kind == Continuous.kind:
+        return Continuous(numbers_of(y, n_samples))
+    if kind is None and len(classes := pd.unique(np.ravel(y))) > 2:
+        raise InputError(
+            f"y holds {len(classes)} values: {listing(classes)}. Say what they are, with "
+            'outcome="classes" or outcome="continuous".'
+        )
+    if kind == Classes.kind:
+        classes, codes = class_labels(y, n_samples)
+        if len(classes) > 2:
+            return Classes(codes, names=tuple(map(str, classes)))
+    return TwoGroups(case_mask(y, n_samples, case))
+
+
+def with_design(
+    X: Any, data: Matrix, outcome: Kind, subjects: Any = None, strata: Any = None, order: Any = None
+) -> Kind:
     """The last three are each None, or have a value for every sample."""
     n_samples, groupings, orders = len(data.values), {}, {}
     if strata is not None:
@@ -173,7 +234,9 @@ def two_groups_of(
                 f"order must hold a number or time for each of the {n_samples} samples."
             )
     codes = subject_numbers(in_order_of(X, subjects), n_samples)
-    return TwoGroups(is_case, codes, Confounders(groupings, data.covariates, orders))
+    return replace(
+        outcome, subjects=codes, confounders=Confounders(groupings, data.covariates, orders)
+    )
 
 
 def subject_numbers(subjects: Any, n_samples: int, what: str = "subject") -> Integers | None:

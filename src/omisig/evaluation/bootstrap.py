@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from omisig.core.arrays import Floats, Integers
+from omisig.core.arrays import Floats, Integers, mean_of_known
 from omisig.evaluation.folds import RESAMPLING, Plan
 from omisig.evaluation.metrics import measure
 from omisig.outcomes.auc_intervals import Z_95
@@ -34,12 +34,14 @@ def bootstrap_counts(plan: Plan) -> Floats:
 def pooled(plan: Plan, scores: Floats, counts: Floats) -> Floats:
     """For each draw, the mean over repeats of the metric of all folds' scores together.
 
-    With confounders, pairs stay within folds: across them, a stratum's own pairs are biased.
+    With confounders, pairs stay within folds: across them, a stratum's own pairs are biased. So do
+    those of times, whose number grows with the square of the samples'.
     """
-    cells = plan.cells if plan.confounders else None
-    values = plan.outcome.measure(scores, counts * plan.outcome.balance.pair_weights, cells)
-    with np.errstate(invalid="ignore"):  # A draw may hold no pair.
-        return np.nansum(values, axis=0) / np.isfinite(values).sum(axis=0)
+    within_folds = plan.confounders or not plan.outcome.has_groups
+    weights = counts * plan.outcome.balance.pair_weights
+    return mean_of_known(
+        plan.outcome.measure(scores, weights, plan.cells if within_folds else None)
+    )
 
 
 def _highest(values: Floats) -> Integers:

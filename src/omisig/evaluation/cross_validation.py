@@ -4,13 +4,12 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, starmap, takewhile
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from omisig.core.arrays import Floats
 from omisig.core.matrix import Matrix
-from omisig.estimators.base import Learner
 from omisig.evaluation.folds import Fold, Plan
 from omisig.execution.checkpoints import Arrays
 from omisig.execution.runner import Runner
@@ -29,10 +28,11 @@ class Candidate(NamedTuple):
 
 @dataclass(frozen=True)
 class OutOfFold:
-    """Each array is repeats by samples."""
+    """Each array is repeats by samples, and then by whatever a sample has several of."""
 
     scores: Floats
-    probabilities: Floats | None = None
+    answers: Floats | None = None
+    """The calibrated scores."""
     member_margins: Floats | None = None
     """With a last axis of members."""
 
@@ -40,9 +40,8 @@ class OutOfFold:
 class Fitted(NamedTuple):
     stage: Stage
     """The fold as the learner saw it."""
-    learner: Learner
-    prepared: Any
     scorer: Scorer
+    held_out_scores: Callable[[], Floats]
 
 
 def fit_in_fold(
@@ -63,7 +62,7 @@ def fit_in_fold(
             stages[len(stage.operations)] = stage
         if prepared is None:
             prepared = learner.prepare(stage.train)
-        yield Fitted(stage, learner, prepared, learner.learn(prepared, stage.outcome))
+        yield Fitted(stage, *learner.solve(prepared, stage.outcome))
         if waiting:
             has_same_steps = branches[0] == len(pipeline.steps) == len(waiting[0].steps)
             prepared = (
@@ -89,12 +88,12 @@ def _score_fold(
 
 
 def _answers(fitted: Fitted, detailed: bool) -> dict[str, Floats]:
-    stage, learner, prepared, scorer = fitted
+    stage, scorer, held_out_scores = fitted
     assert stage.test
     answers = {"scores": scorer(stage.test.values)}
     if detailed:
-        calibration = stage.outcome.calibrate(learner.held_out_scores(prepared, stage.outcome))
-        answers["probabilities"] = calibration(answers["scores"])
+        calibration = stage.outcome.calibrate(held_out_scores())
+        answers["answers"] = calibration(answers["scores"])
         if isinstance(scorer, Ballot):
             answers["member_margins"] = scorer.margins(stage.test.values)
     return answers

@@ -76,13 +76,17 @@ class Plan(OnlyFields, Generic[Kind]):
             for number in np.unique(assignment).tolist()
         ]
 
+    @property
+    def is_trainable(self) -> bool:
+        return all(self.outcome.take(fold.train).most_folds for fold in self.folds)
+
     def among(self, rows: Integers) -> "Plan[Kind]":
         """The same folds, for some of the samples."""
         return Plan(self.outcome.take(rows), self.assignment[:, rows], self.seed)
 
     def permuted(self, number: int, leanings: Floats | None = None) -> "Plan[Kind]":
         """The first repeat, with outcomes swapped within its folds and strata."""
-        leanings = np.zeros(len(self.outcome)) if leanings is None else leanings
+        leanings = np.zeros_like(self.outcome.balance.leanings) if leanings is None else leanings
         outcome = self.outcome.permuted(self.stream(PERMUTING, number), self.cells[0], leanings)
         return Plan(outcome, self.assignment[:1], self.seed)
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omisig.core.arrays import Floats
+from omisig.core.arrays import Floats, mean_of_known
 from omisig.evaluation.folds import Plan
 
 
@@ -24,18 +24,17 @@ def by_fold(plan: Plan, scores: Floats) -> Floats:
 
 def by_repeat(plan: Plan, scores: Floats) -> Floats:
     """With confounders, a fold counts by the comparable pairs that it holds."""
-    if not plan.confounders:
-        return np.nanmean(by_fold(plan, scores), axis=1)
+    if plan.outcome.fold_by_fold and not plan.confounders:
+        return mean_of_known(by_fold(plan, scores), axis=1)
     return plan.outcome.measure(scores, plan.outcome.balance.pair_weights[None], plan.cells)[:, 0]
 
 
 def measure(plan: Plan, scores: Floats) -> float:
-    return float(np.nanmean(by_repeat(plan, scores))) if plan.comparable else np.nan
+    return float(mean_of_known(by_repeat(plan, scores))) if plan.comparable else np.nan
 
 
 def estimate(plan: Plan, scores: Floats, *, cross_validated: bool = True) -> Estimate:
-    """`scores` is repeats by samples. A last axis of models gives their average."""
-    value = float(np.mean([measure(plan, one) for one in np.moveaxis(np.atleast_3d(scores), 2, 0)]))
+    value = measure(plan, scores)
     return Estimate(
         value, plan.outcome.interval(value, plan.sizes, cross_validated=cross_validated)
     )

@@ -57,7 +57,7 @@ def permutation_test(
         plans = [plan.permuted(len(null) + number, leaning) for number in range(size)]
         permuted = np.array([one.outcome.values for one in plans])
         tasks = [(data, fold, plan.outcome, permuted) for fold in folds]
-        refitted = np.empty((size, 1, len(plan.outcome)))
+        refitted = np.empty((size, 1, *scores.shape[1:]))
         for fold, (one,) in zip(
             folds, runner.map(_refit, tasks, partial(advance, size)), strict=True
         ):

@@ -77,7 +77,7 @@ class PreparedFold:
                 before, node = node, node.after(step, outcome, 1 if is_wide else _BRANCHES_KEPT)
                 if isinstance(step, SupervisedStep):
                     outcome = step.outcome_after(before.prepared_for(step), outcome)
-            scorer = pipeline.learner.learn(node.prepared_for(pipeline.learner), outcome)
+            scorer = pipeline.learner.solve(node.prepared_for(pipeline.learner), outcome).scorer
             scores[number] = scorer(node.test.values)
         return [scores[number] for number in range(len(outcomes))]
 

@@ -1,7 +1,8 @@
 """Every finding's words, for the terminal and the page alike.
 
 In a sentence, `{names:list}` quotes the first few of a list, `{names:list12}` more of them, and
-`{option}` is the finding's option as the front spells it.
+`{option}` is the finding's option as the front spells it. `{metric:name}` is "AUC", and
+`{metric:one}` "an AUC".
 """
 
 from collections.abc import Callable, Iterable
@@ -15,10 +16,11 @@ _WHY_LEFT_OUT = {
     "injection": "{role} injection",
     "other group": "group {label}",
     "no group": "no group label",
+    "no outcome": "no value in {columns:list}",
     "by rule": "rule {rule}",
     "empty sample": "no measured value",
     "listed": "listed in {file}",
-    "copy of group": "a numeric copy of the group",
+    "copy of group": "a numeric copy of the outcome",
     "empty feature": "empty",
     "sparse feature": "over {most:.0%} missing or undetected",
     "constant feature": "constant",
@@ -28,12 +30,12 @@ _WHY_LEFT_OUT = {
 _OF_THE_DATA = {
     # A reader's note, or a sentence in the results of the first release.
     "as said": "{text}",
-    "idle rule": "The rule {rule} matches no case or control.",
+    "idle rule": "The rule {rule} matches no sample of the study.",
     "misspelt label": (
         "{samples:list} left out, labelled {label!r}. If that is a misspelling of {close!r}, correct "
         "it or name it as a further label."
     ),
-    "copies set aside": "Set aside {features:list}: a copy of the group label.",
+    "copies set aside": "Set aside {features:list}: a copy of the outcome.",
     "perfect separator": (
         "Alone, {features:list} separates the groups perfectly. Check that it is a measurement, and "
         "not a score or a trace of how samples were handled."
@@ -81,7 +83,8 @@ _OF_THE_DESIGN = {
     "sites shared": "No {column!r} was left out, since some subjects were at several.",
     "site holds a group": "Site {sites:list} holds a whole group, so it cannot be left out.",
     "site fails": (
-        "A model trained on the other sites fails at site {site!r} (AUC {auc:.2f}), so it may fail at "
+        "A model trained on the other sites fails at site {site!r} ({metric:name} "
+        "{figure:z.2f}), so it may fail at "
         "a new one."
     ),
 }
@@ -119,19 +122,23 @@ _OF_CONFOUNDING = {
         "{higher} of {total} features are higher in the cases. If that is dilution or loading, use "
         "{option} ratio."
     ),
-    "level alone": "Alone, the samples' overall level gives an AUC of {auc:.2f}.",
+    "level alone": "Alone, the samples' overall level gives {metric:one} of {figure:z.2f}.",
     "not above covariates": (
-        "The molecules are not clearly better than the covariates alone, which reach an AUC of {auc:.2f}."
+        "The molecules are not clearly better than the covariates alone, which reach "
+        "{metric:one} of {figure:z.2f}."
     ),
     "below covariates": (
-        "The molecules do worse than the covariates alone, which reach an AUC of {auc:.2f}."
+        "The molecules do worse than the covariates alone, which reach {metric:one} of {figure:z.2f}."
     ),
     "maybe below covariates": (
-        "The molecules do worse than the covariates alone, which reach an AUC of {auc:.2f}, though the "
+        "The molecules do worse than the covariates alone, which reach {metric:one} of "
+        "{figure:z.2f}, though the "
         "difference could be chance."
     ),
     "nothing balanced": "Nothing was balanced for. Age, batch or storage time could explain a signal.",
-    "small group": "The smaller group has only {count} subjects.",
+    "small group": "The smallest group has only {count} subjects.",
+    "few events": "Only {count} subjects had the event.",
+    "few subjects": "There are only {count} subjects.",
     "one cohort": (
         "The estimate is from cross-validation in one cohort. Only another cohort can confirm it."
     ),
@@ -156,13 +163,59 @@ _OF_NEW_SAMPLES = {
         "column 'reason' has each one's."
     ),
     "injections unscored": "{count} QC, blank or standard injections were not scored.",
-    "no validation": "Validation needs both {case:list} and {control:list} in {column!r}.",
+    "no validation": "Validation needs samples of each of {labels:list12} in {columns:list}.",
+    "too few outcomes": "Too few samples have an outcome in {columns:list} to validate the model.",
     # Why one sample gets no call.
     "extreme values": "{features:list3} far outside the training range",
     "too many gaps": "{share:.0%} of values missing",
     "extreme level": "overall level far outside the training range",
     "far sample": "values unlike those in training",
 }
+# In place of the sentences that speak of groups, where the outcome is a number or a time.
+_WITHOUT_GROUPS = {
+    "perfect separator": (
+        "Alone, {features:list} follows the outcome almost exactly. Check that it is a measurement, and "
+        "not a score or a trace of how samples were handled."
+    ),
+    "weak permutations": (
+        "Most subjects share their batch or site, within a fold, with no one of another outcome, so "
+        "the permutation test has little power. Fewer {option} give it more."
+    ),
+    "site holds a group": "Without site {sites:list}, too little is left to train on.",
+    "differs, balanced": "The outcome goes with {column!r} (p = {p:.2g}), which is balanced for.",
+    "differs": "The outcome goes with {column!r} (p = {p:.2g}). The model may be using it.",
+    "gaps differ": (
+        "The outcome goes with the share of values that are missing or zero (p = {p:.2g}). The model "
+        "may be using it."
+    ),
+    "blocks differ": (
+        "The outcome goes with {column} (p = {p:.2g}). The consensus model does not use that as "
+        "evidence; any other model may."
+    ),
+    "others differ": (
+        "The outcome also goes with {columns:list12}. If one of these is not part of the condition, it "
+        "may explain the result: name it with {option}."
+    ),
+    "others spread": (
+        "The outcome goes with how extreme {columns:list12} is. If that is not part of the condition, "
+        "it may explain the result: name it with {option}."
+    ),
+    "uneven detection": (
+        "The outcome goes with having no value, or zero, in {features:list} (q < 0.05). That can be a "
+        "low concentration, or a difference in how samples were measured."
+    ),
+    "depth differs": "The outcome goes with sequencing depth, so deep samples were thinned.",
+    "level differs": (
+        "The outcome goes with the samples' overall level, which dilution or loading can set, so samples "
+        "were brought to one level. If the level is biology, use {option} none."
+    ),
+    "level left in": (
+        "{higher} of {total} features rise with the outcome. If that is dilution or loading, use "
+        "{option} ratio."
+    ),
+}
+# Each metric's article and name.
+METRICS = {"auc": ("an", "AUC"), "r2": ("an", "R²"), "c_index": ("a", "C-index")}
 SENTENCES = (
     _WHY_LEFT_OUT
     | _OF_THE_DATA
@@ -177,6 +230,8 @@ class _Wording(Formatter):
     def format_field(self, value: Any, format_spec: str) -> str:
         if format_spec.startswith("list"):
             return listing(value, int(format_spec.removeprefix("list") or 5))
+        if format_spec in ("name", "one"):
+            return " ".join(METRICS[value][format_spec == "name" :])
         return format(value, format_spec)
 
 
@@ -186,7 +241,9 @@ def as_flag(option: str) -> str:
 
 def words(finding: Finding, spell_option: Callable[[str], str] = as_flag) -> str:
     option = spell_option(finding.option) if finding.option else ""
-    return _Wording().format(SENTENCES[finding.code], option=option, **finding.facts)
+    own = {} if finding.facts.get("has_groups", True) else _WITHOUT_GROUPS
+    sentence = own.get(finding.code, SENTENCES[finding.code])
+    return _Wording().format(sentence, option=option, **finding.facts)
 
 
 def sentences(findings: Iterable[Finding], severity: Severity) -> list[str]:

@@ -1,4 +1,4 @@
-"""Two-class models."""
+"""The models. As scikit-learn estimators they take two classes, and in a recipe any outcome."""
 
 from omisig.learners.classic import (
     ElasticNetModel,

@@ -16,7 +16,7 @@ from omisig.estimators.base import Learner
 from omisig.operations import Scorer
 from omisig.operations.scorers import Centred, KernelScore, LinearScore
 from omisig.outcomes import Outcome, as_two_groups
-from omisig.selection.logistic import TOLERANCE, logistic_paths
+from omisig.selection.logistic import elastic_net
 
 SVM_LIMIT = 10_000
 
@@ -37,7 +37,7 @@ class Tuned(Learner):
         for fold in folds:
             inner = self.path(values[~fold], outcome.take(np.flatnonzero(~fold)), shares[~fold])
             scores[:, fold] = [fit(values[fold]) for fit in inner]
-        self.setting_ = int(outcome.measure(scores, shares * folds).sum(axis=1).argmax())
+        self.setting_ = int(outcome.merit(scores, folds).argmax())
         # With unequal groups, new samples' scores lean towards the larger one.
         centre = float(outcome.evenly(shares) @ scores[self.setting_])
         self._held_out = scores[self.setting_] - centre
@@ -53,7 +53,7 @@ def balanced_problem(
     """Centred and weighted rows and targets, for least squares; and the centre."""
     weights = outcome.evenly(shares)
     centre, roots = weights @ values, np.sqrt(weights)
-    return (values - centre) * roots[:, None], outcome.target * roots, centre
+    return (values - centre) * roots[:, None], (outcome.target.T * roots).T, centre
 
 
 class RidgeModel(Tuned):
@@ -77,8 +77,7 @@ class ElasticNetModel(Tuned):
     PENALTIES = np.geomspace(0.8, 0.02, 8)
 
     def path(self, values: Floats, outcome: Outcome, shares: Floats) -> Sequence[Scorer]:
-        is_case, everyone = as_two_groups(outcome).is_case, np.arange(len(outcome))[None]
-        fits = logistic_paths(values, is_case, shares, everyone, self.PENALTIES, 1.0, TOLERANCE)[1]
+        fits = elastic_net(values, outcome, shares, self.PENALTIES, 1.0)
         return [LinearScore(fit[:-1], fit[-1]) for fit in fits]
 
 

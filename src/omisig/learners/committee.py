@@ -1,4 +1,4 @@
-"""The five unlike learners behind the consensus, fitted to one block of features.
+"""The unlike learners behind the consensus, fitted to one block of features.
 
 Each looks for another kind of signal, in a view of the table that suits it. None is tuned: the
 blend's weights do that job, from each learner's held-out scores.
@@ -6,17 +6,26 @@ blend's weights do that job, from each learner's held-out scores.
 
 import numpy as np
 
-from omisig.core.arrays import Floats, Integers, Mask, summarise
+from omisig.core.arrays import Floats, Integers, summarise
 from omisig.core.matrix import Matrix
 from omisig.learners.ensemble import UndersamplingEnsemble, Workspace
 from omisig.learners.kernel_ridge import gaussian_kernel, solve_kernel_ridge
+from omisig.learners.linear_ridge import Components
 from omisig.operations import Scorer
 from omisig.operations.blend import Committee, Viewed, Views, make_views
 from omisig.operations.scorers import KernelScore, LinearScore
-from omisig.outcomes import TwoGroups
-from omisig.selection.logistic import TOLERANCE, logistic_paths
+from omisig.outcomes import Outcome, TwoGroups
+from omisig.selection.logistic import elastic_net
 
-LEARNERS = ("all features", "strong features", "changed spread", "few features", "ensemble")
+_RIDGES = {"broad trend": 5.0, "middling trend": 1.0, "fine trend": 0.1}
+LEARNERS = (
+    "all features",
+    "strong features",
+    "changed spread",
+    "few features",
+    *_RIDGES,
+    "ensemble",
+)
 _WINSORISE_AT = 2.0
 # Learners that weigh features by their association leave out all but this many.
 _SCREEN = 2000
@@ -56,22 +65,24 @@ class PreparedBlock:
     def __init__(self, data: Matrix, columns: Integers | None) -> None:
         self.columns, (self.views, self.viewed) = columns, learn_views(data)
         self.kernel = gaussian_kernel(self.viewed.typical, np.ones(data.values.shape[1]))
+        self.components = Components(self.viewed.low, self.views.emphasis)
         self.workspace = Workspace(Matrix(self.viewed.levelled))
 
 
-def fit_committee(block: PreparedBlock, groups: TwoGroups, seed: int) -> tuple[Committee, Floats]:
+def fit_committee(block: PreparedBlock, outcome: Outcome, seed: int) -> tuple[Committee, Floats]:
     """Also the held-out scores, as training samples by LEARNERS."""
-    n_folds = 5 if len(groups) <= _MANY_SAMPLES else 3
-    folds = groups.inner_folds(np.random.default_rng(seed), n_folds)
+    n_folds = 5 if len(outcome) <= _MANY_SAMPLES else 3
+    folds = outcome.inner_folds(np.random.default_rng(seed), n_folds)
     # The last fit holds no one out, and is the one that is kept.
-    training = ~np.vstack([folds, np.zeros(len(groups), bool)])
-    weights, viewed = groups.evenly(training * groups.training_weights), block.viewed
-    problems = [_kernel_problem(groups, row) for row in weights]
+    training = ~np.vstack([folds, np.zeros(len(outcome), bool)])
+    weights, viewed = outcome.evenly(training * outcome.training_weights), block.viewed
+    problems = [_kernel_problem(outcome, row) for row in weights]
     fits: list[tuple[Scorer, Floats]] = [
         _dense(*block.kernel, problems),
-        _emphasised(viewed.low, groups.is_case, weights, problems, power=1),
-        _emphasised(viewed.squared, groups.is_case, weights, problems, power=2),
-        _sparse(viewed.typical, groups.is_case, weights),
+        _emphasised(viewed.low, outcome, weights, problems, power=1),
+        _emphasised(viewed.squared, outcome, weights, problems, power=2),
+        _sparse(viewed.typical, outcome, weights),
+        *_linear(block.components, problems),
     ]
     ensemble = UndersamplingEnsemble(
         selector="gini" if viewed.typical.shape[1] <= _GINI_UP_TO else "fisher",
@@ -80,11 +91,14 @@ def fit_committee(block: PreparedBlock, groups: TwoGroups, seed: int) -> tuple[C
         n_trees=25,
         random_state=seed,
     )
+    groups = (
+        outcome if isinstance(outcome, TwoGroups) else TwoGroups(outcome.is_upper, outcome.subjects)
+    )
     ballot = ensemble.learn(block.workspace, groups)
     held_out = [(scores[:-1] * folds).sum(axis=0) for _, scores in fits]
     held_out.append(ensemble.held_out_scores(block.workspace, groups))
     scorers = [scorer for scorer, _ in fits]
-    inputs = ("typical", "low", "squared", "typical", "levelled")
+    inputs = ("typical", "low", "squared", "typical", *["low"] * len(_RIDGES), "levelled")
     return Committee(block.columns, block.views, (*scorers, ballot), inputs), np.column_stack(
         held_out
     )
@@ -94,13 +108,13 @@ def fit_committee(block: PreparedBlock, groups: TwoGroups, seed: int) -> tuple[C
 Problem = tuple[Floats, Floats]
 
 
-def _kernel_problem(groups: TwoGroups, weights: Floats) -> Problem:
+def _kernel_problem(outcome: Outcome, weights: Floats) -> Problem:
     """Targets of ±1 and even weights, or else targets that carry what is uneven in the weights.
 
     A kernel fit passes close to every sample, however light, so it would still learn a confounder.
     """
-    even = groups.evenly(1.0 * (weights > 0))
-    return groups.target * weights / np.maximum(even, 1e-300), even
+    even = outcome.evenly(1.0 * (weights > 0))
+    return outcome.target * weights / np.maximum(even, 1e-300), even
 
 
 # Each learner below is fitted once per row of `weights`. It returns the last fit, and every fit's
@@ -116,10 +130,17 @@ def _dense(
     return KernelScore(None, stretch, support, *fits[-1]), scores
 
 
-def _associations(values: Floats, is_case: Mask, weights: Floats) -> tuple[Floats, Integers]:
+def _linear(components: Components, problems: list[Problem]) -> list[tuple[LinearScore, Floats]]:
+    penalties = np.array(list(_RIDGES.values()))
+    coefficients, scores = zip(*(components.fit(*one, penalties) for one in problems), strict=True)
+    scorers = [components.scorer(one, problems[-1][1]) for one in coefficients[-1].T]
+    return list(zip(scorers, np.moveaxis(np.array(scores), 2, 0), strict=True))
+
+
+def _associations(values: Floats, outcome: Outcome, weights: Floats) -> tuple[Floats, Integers]:
     """Fits by features: |t| up to a factor, for standardised values; and the features to keep."""
-    difference = 2 * (weights * (2.0 * is_case - 1)) @ values
-    explained = np.minimum(difference**2 * is_case.var(), 0.9)
+    target = outcome.target
+    explained = np.minimum(((weights * target) @ values) ** 2 * target.var(), 0.9)
     strength = np.sqrt(explained / (1 - explained))
     if values.shape[1] <= _SCREEN:
         return strength, np.tile(np.arange(values.shape[1]), (len(weights), 1))
@@ -127,11 +148,11 @@ def _associations(values: Floats, is_case: Mask, weights: Floats) -> tuple[Float
 
 
 def _emphasised(
-    values: Floats, is_case: Mask, weights: Floats, problems: list[Problem], power: int
+    values: Floats, outcome: Outcome, weights: Floats, problems: list[Problem], power: int
 ) -> tuple[KernelScore, Floats]:
     scores = []
     for problem, strength, kept in zip(
-        problems, *_associations(values, is_case, weights), strict=True
+        problems, *_associations(values, outcome, weights), strict=True
     ):
         gram, support, stretch = gaussian_kernel(_columns(values, kept), strength[kept] ** power)
         coefficients, intercept = solve_kernel_ridge(gram, support, *problem)
@@ -139,17 +160,15 @@ def _emphasised(
     return KernelScore(kept, stretch, support, coefficients, intercept), np.array(scores)
 
 
-def _sparse(values: Floats, is_case: Mask, weights: Floats) -> tuple[LinearScore, Floats]:
+def _sparse(values: Floats, outcome: Outcome, weights: Floats) -> tuple[LinearScore, Floats]:
     scores = []
-    for row, strength, kept in zip(weights, *_associations(values, is_case, weights), strict=True):
+    for row, strength, kept in zip(weights, *_associations(values, outcome, weights), strict=True):
         rows, columns = np.flatnonzero(row), _columns(values, kept)
         # With many samples, the penalty need not be above the noise in a correlation.
         path = _LASSO_PATH * min(
             1, 1 / (np.sqrt(len(rows)) * strength.max() * _LASSO_PATH[-1] + 1e-9)
         )
-        fit = logistic_paths(columns, is_case, row, rows[None], path, _LASSO_RIDGE, TOLERANCE)[
-            1, -1
-        ]
+        fit = elastic_net(columns, outcome, row, path, _LASSO_RIDGE)[-1]
         scores.append(columns @ fit[:-1] + fit[-1])
     coefficients = np.zeros(values.shape[1])
     coefficients[kept] = fit[:-1]

@@ -8,7 +8,7 @@ from omisig.estimators.base import Learner
 from omisig.learners.blend import fit_blend
 from omisig.learners.committee import LEARNERS, PreparedBlock, fit_committee
 from omisig.operations.blend import Committee, Consensus
-from omisig.outcomes import Outcome, as_two_groups
+from omisig.outcomes import Outcome
 
 # For each block: the samples that have it, and it prepared, unless there are none.
 Blocks = list[tuple[Integers, PreparedBlock | None]]
@@ -33,23 +33,22 @@ class ConsensusModel(Learner):
         ]
 
     def learn(self, prepared: Blocks, outcome: Outcome) -> Consensus:
-        groups = as_two_groups(outcome)
         self.seed_ = int(np.random.default_rng(self.random_state).integers(2**63))
         committees: list[Committee | None] = [None] * len(prepared)
-        held_out = np.full((len(groups), len(prepared), len(LEARNERS)), np.nan)
+        held_out = np.full((len(outcome), len(prepared), len(LEARNERS)), np.nan)
         for number, (rows, block) in enumerate(prepared):
-            own = groups if len(rows) == len(groups) else groups.take(rows)
+            own = outcome if len(rows) == len(outcome) else outcome.take(rows)
             # A block that one group (nearly) lacks cannot tell the groups apart.
             if block and own.most_folds >= (3 if len(prepared) > 1 else 1):
                 committees[number], held_out[rows, number] = fit_committee(block, own, self.seed_)
-        self._held_out = held_out.reshape(len(groups), -1)
-        blend = fit_blend(self._held_out, groups.is_case, groups.training_weights)
+        self._held_out = held_out.reshape(len(outcome), -1)
+        blend = fit_blend(self._held_out, outcome, outcome.training_weights)
         return Consensus(tuple(committees), blend)
 
     def held_out_scores(self, prepared: Blocks, outcome: Outcome) -> Floats:
         """The weights too come from other subjects, or calibration would trust their luck."""
-        groups, scores = as_two_groups(outcome), np.zeros(len(outcome))
-        for fold in groups.inner_folds(np.random.default_rng(self.seed_)):
-            rest = (self._held_out[~fold], groups.is_case[~fold], groups.training_weights[~fold])
-            scores[fold] = fit_blend(*rest)(self._held_out[fold])
+        scores = np.zeros(len(outcome))
+        for fold in outcome.inner_folds(np.random.default_rng(self.seed_)):
+            blend = fit_blend(self._held_out, outcome, outcome.training_weights * ~fold)
+            scores[fold] = blend(self._held_out[fold])
         return scores

@@ -8,7 +8,7 @@ from scipy.linalg import null_space
 from omisig.core.arrays import Floats, Integers, row_medians
 from omisig.core.matrix import Matrix
 from omisig.core.reuse import Latest
-from omisig.estimators.base import Learner
+from omisig.estimators.base import Learner, Solution
 from omisig.learners.classic import balanced_problem
 from omisig.operations.scorers import LinearScore
 from omisig.outcomes import Outcome
@@ -24,19 +24,19 @@ _BINDING = 100.0
 def forward_selection(
     rows: Floats, target: Floats, size: int, first: int | None = None
 ) -> Integers:
-    """Each step adds the feature that most lowers |target - rows w|² + RIDGE |w|²."""
-    pull, energy = target @ rows, np.einsum("ij,ij->j", rows, rows) + RIDGE
-    factors = np.zeros((min(size, len(pull)), len(pull)))
+    """Each step adds the feature that most lowers |target - rows w|² + RIDGE |w|², over all targets."""
+    pull, energy = np.atleast_2d(target.T @ rows), np.einsum("ij,ij->j", rows, rows) + RIDGE
+    factors = np.zeros((min(size, len(energy)), len(energy)))
     chosen: list[int] = []
     for step in range(len(factors)):
-        gain = pull**2 / energy
+        gain = (pull**2).sum(axis=0) / energy
         gain[chosen] = -1
         best = int(gain.argmax()) if step or first is None else first
         chosen.append(best)
         # One more row of the Cholesky factor of the ridged covariance.
         covariance = rows[:, best] @ rows - factors[:step, best] @ factors[:step]
         factors[step] = covariance / np.sqrt(energy[best])
-        pull = pull - factors[step] * (pull[best] / np.sqrt(energy[best]))
+        pull = pull - np.outer(pull[:, best] / np.sqrt(energy[best]), factors[step])
         energy = np.maximum(energy - factors[step] ** 2, RIDGE)
     return np.array(chosen)
 
@@ -69,7 +69,8 @@ def _select(data: Matrix, outcome: Outcome, size: int) -> Selected:
             levelled -= np.outer(row_medians(rows[:, moves > 0] / moves[moves > 0]), moves)
         first = int(forward_selection(levelled, target, 1)[0])
     conditions = _BINDING * dilutions / np.max(dilutions, initial=1e-300)
-    bound = np.vstack([rows, conditions]), np.r_[target, np.zeros(len(conditions))]
+    zeros = np.zeros((len(conditions), *target.shape[1:]))
+    bound = np.vstack([rows, conditions]), np.concatenate([target, zeros])
     order = forward_selection(*bound, size, first)
     return rows[:, order], target, centre, order
 
@@ -89,6 +90,14 @@ class PanelModel(Learner):
         return Workspace(data, Latest())
 
     def learn(self, prepared: Workspace, outcome: Outcome) -> LinearScore:
+        return self._scorers(prepared, outcome)[0]
+
+    def solve(self, prepared: Workspace, outcome: Outcome) -> Solution:
+        """All classes share one panel."""
+        scorer = outcome.scorer(self._scorers(prepared, outcome))
+        return Solution(scorer, lambda: self.held_out_scores(prepared, outcome))
+
+    def _scorers(self, prepared: Workspace, outcome: Outcome) -> list[LinearScore]:
         data, longest = prepared.data, max(checked(Count, self.size, "size"), PANEL_SIZES[-1])
         rows, target, centre, order = prepared.selected.get(
             (outcome, longest), lambda: _select(data, outcome, longest)
@@ -97,15 +106,15 @@ class PanelModel(Learner):
         size = max(self.size, 2) if dilutions[:, order[0]].any() else self.size
         self.chosen_, rows = order[:size], rows[:, :size]
         free = null_space(dilutions[:, self.chosen_]) if len(dilutions) else np.eye(rows.shape[1])
-        rows, weights = rows @ free, np.zeros(len(centre))
+        rows, weights = rows @ free, np.zeros((len(outcome.questions), len(centre)))
         normal = rows.T @ rows + RIDGE * np.eye(free.shape[1])
-        weights[self.chosen_] = free @ np.linalg.solve(normal, target @ rows)
-        return LinearScore(weights, float(-centre @ weights))
+        weights[:, self.chosen_] = (free @ np.linalg.solve(normal, rows.T @ target)).T
+        return [LinearScore(one, float(-centre @ one)) for one in weights]
 
     def held_out_scores(self, prepared: Workspace, outcome: Outcome) -> Floats:
-        data, scores = prepared.data, np.zeros(len(outcome))
+        data, scores = prepared.data, np.zeros(outcome.target.shape)
         for fold in outcome.inner_folds(np.random.default_rng(self.random_state)):
             inner, rows = PanelModel(self.size), np.flatnonzero(~fold)
-            scorer = inner.learn(inner.prepare(data.take(rows)), outcome.take(rows))
+            scorer = inner.solve(inner.prepare(data.take(rows)), outcome.take(rows)).scorer
             scores[fold] = scorer(data.values[fold])
         return scores

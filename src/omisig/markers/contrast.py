@@ -1,6 +1,7 @@
-"""Each feature's difference between the groups, allowing for the confounders, one row per subject."""
+"""Each feature's link to the outcome, allowing for the confounders, one row per subject."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,10 +9,11 @@ from scipy import linalg, sparse, stats
 from scipy.special import stdtr, stdtrit
 
 from omisig.core.arrays import Floats, Integers, Mask, fill_gaps
+from omisig.core.exchange import means_by, varies_within
 from omisig.core.regression import least_squares
 from omisig.core.reuse import lazy
 from omisig.core.splits import BOTH, CASE, CONTROL
-from omisig.outcomes import TwoGroups
+from omisig.outcomes import Outcome, Survival, TwoGroups
 
 # Fewer features say too little about how much their spreads have in common.
 _FEWEST_TO_POOL = 20
@@ -104,28 +106,59 @@ def _p_values(t: Floats, freedom: Floats | float, factors: Floats, doubt: Floats
     return 2 * np.maximum(stdtr(freedom, -np.abs(t)), allowing)
 
 
-def plan_contrast(groups: TwoGroups) -> Contrast:
-    """Paired if at least as many subjects are in both groups as in the smaller group alone.
+class _Design(NamedTuple):
+    paired: bool
+    chosen: Integers
+    """The subjects that give a row."""
+    shares: Floats
+    """Of each sample in its subject's row."""
+    target: Floats
+    """By subject."""
 
-    The subjects that do not fit the chosen design are left out.
-    """
-    is_case, subjects, kinds = groups.is_case, groups.codes, groups.subject_kinds
+
+def _of_groups(groups: TwoGroups) -> _Design:
+    """Paired if at least as many subjects are in both groups as in the smaller group alone."""
+    kinds = groups.subject_kinds
     counts = np.bincount(kinds, minlength=3)
     paired = bool(counts[BOTH] >= max(1, min(counts[CASE], counts[CONTROL])))
-    chosen: Integers = np.flatnonzero((kinds == BOTH) == paired)
-    signs = np.where(is_case | (not paired), 1.0, -1.0)
-    combine = sparse.csr_array((signs, (subjects, np.arange(len(subjects)))))[chosen]
-    target = np.ones(len(chosen)) if paired else (kinds[chosen] == CASE).astype(float)
+    signs = np.where(groups.is_case | (not paired), 1.0, -1.0)
+    return _Design(paired, np.flatnonzero((kinds == BOTH) == paired), signs, 1.0 * (kinds == CASE))
+
+
+def _of_numbers(outcome: Outcome) -> _Design:
+    """Paired, of the higher visits against the lower, if the outcome varies most within subjects."""
+    # Excess events have a mean of zero however censoring goes, which the target has not.
+    is_time = isinstance(outcome, Survival)
+    numbers = outcome.excess_events if isinstance(outcome, Survival) else outcome.values
+    means = means_by(outcome.codes, numbers)
+    within = numbers - means[outcome.codes]
+    if not is_time and within.var() > numbers.var() / 2:
+        return _Design(True, np.flatnonzero(varies_within(outcome.codes, numbers)), within, means)
+    standardised = (means - means.mean()) / (means.std() or 1)
+    return _Design(False, np.arange(len(means)), np.ones(len(numbers)), standardised)
+
+
+def plan_contrast(outcome: Outcome) -> Contrast:
+    """For an outcome of one question. The subjects that do not fit the chosen design are left out."""
+    subjects = outcome.codes
+    design = _of_groups(outcome) if isinstance(outcome, TwoGroups) else _of_numbers(outcome)
+    paired, chosen, shares, target = design
+    combine = sparse.csr_array((shares, (subjects, np.arange(len(subjects)))))[chosen]
+    target = np.ones(len(chosen)) if paired else target[chosen]
     nuisance = np.ones((len(chosen), 0 if paired else 1))
-    if groups.confounders:
-        bare, strata = Contrast(combine, target, nuisance, paired), groups.confounders.strata
+    if outcome.confounders:
+        bare, strata = Contrast(combine, target, nuisance, paired), outcome.confounders.strata
         # A stratum that lies within one row, as a matched set does, cancels there.
         spanning = np.unique(strata[~_within_one(strata, subjects)] if paired else strata)
-        terms = np.hstack([1.0 * (strata[:, None] == spanning), groups.confounders.terms])
+        terms = np.hstack([1.0 * (strata[:, None] == spanning), outcome.confounders.terms])
         columns = np.hstack([nuisance, bare.rows(terms)]).round(12)
         if columns.any():
             nuisance = linalg.orth(columns, rcond=1e-8) * np.sqrt(len(chosen))
     return Contrast(combine, target, nuisance, paired)
+
+
+def have_same_rows(one: Contrast, other: Contrast) -> bool:
+    return one.combine.shape == other.combine.shape and not (one.combine != other.combine).nnz
 
 
 def _within_one(strata: Integers, subjects: Integers) -> Mask:

@@ -10,18 +10,19 @@ from sklearn.base import clone
 
 from omisig.core.arrays import Floats
 from omisig.core.matrix import Matrix
-from omisig.estimators.inputs import case_mask, read_training, two_groups_of
+from omisig.estimators.inputs import read_outcome, read_training, with_design
 from omisig.evaluation.folds import plan_one_test
 from omisig.learners import UndersamplingEnsemble
-from omisig.markers.contrast import Contrast, effects, plan_contrast
+from omisig.markers.contrast import Contrast, plan_contrast
+from omisig.markers.effects import marker_effects
 from omisig.markers.stable import find_stable
 from omisig.modules.base import module_names
 from omisig.operations.modules import ToModules
 from omisig.operations.scales import Select
-from omisig.outcomes import TwoGroups
+from omisig.outcomes import Outcome, TwoGroups
 from omisig.preprocessing import Normaliser
 from omisig.recipes import Stage, build, definition, resolve
-from omisig.recipes.classifier import parse_recipe
+from omisig.recipes.whole import parse_recipe
 from omisig.settings import DEFAULT_FALSE_SELECTIONS, Recipe, Selector
 
 Kind = TypeVar("Kind")
@@ -36,7 +37,8 @@ class Signature:
     members: pd.DataFrame
     """One row per module and member, with its weight."""
     stability_index: float | None
-    contrast: Contrast
+    contrasts: list[Contrast]
+    """One for each of the outcome's questions."""
     logged: pd.DataFrame
     """The features that passed the filter, on the model's scale, before any correction."""
     imputed: Floats
@@ -57,6 +59,7 @@ def signature_of(
     X: Any,
     y: Any,
     *,
+    outcome: str | None = None,
     case: Any = None,
     subjects: Any = None,
     strata: Any = None,
@@ -69,16 +72,16 @@ def signature_of(
     recipe = parse_recipe(options)
     X, data, _ = read_training(X, y, recipe.adjust)
     n_samples, n_features = data.values.shape
-    groups = two_groups_of(X, data, case_mask(y, n_samples, case), subjects, strata, order)
+    asked = with_design(X, data, read_outcome(y, n_samples, outcome, case), subjects, strata, order)
     has_names = isinstance(X, pd.DataFrame)
     names = X.columns.drop(list(recipe.adjust)) if has_names else pd.RangeIndex(n_features)
-    return find_signature(recipe, data, groups, names, false_selections, random_state)
+    return find_signature(recipe, data, asked, names, false_selections, random_state)
 
 
 def find_signature(
     recipe: Recipe,
     data: Matrix,
-    groups: TwoGroups,
+    outcome: Outcome,
     names: pd.Index,
     false_selections: float,
     seed: int,
@@ -89,26 +92,33 @@ def find_signature(
     to_logs = pipeline.up_to(Normaliser)
     # The modules and their standardising come last.
     cut = len(pipeline.steps) - 2 * (recipe.modules != "none")
-    uncorrected = Stage(data, groups).after(*to_logs)
+    uncorrected = Stage(data, outcome).after(*to_logs)
     complete = uncorrected.after(*pipeline.steps[len(to_logs) : cut])
     final = complete.after(*pipeline.steps[cut:])
     logged, imputed, module_values = uncorrected.train, complete.train, final.train
     kept = pd.Index(names.to_numpy()[_find(final, Select)[0].columns])
-    contrast = plan_contrast(groups)
-    if not plan_one_test(groups).comparable:
+    contrasts = [plan_contrast(one) for one in outcome.questions]
+    if not plan_one_test(outcome).comparable:
         # A regression would reach across the gap between the groups. This leaves it nothing to test.
-        contrast = replace(contrast, nuisance=np.column_stack([contrast.nuisance, contrast.target]))
-    markers = effects(contrast, logged.values).set_index(kept)
+        contrasts = [
+            replace(one, nuisance=np.column_stack([one.nuisance, one.target])) for one in contrasts
+        ]
+    markers = marker_effects(outcome, contrasts, logged.values).set_index(kept)
     on_log2 = np.array(logged.scales)[logged.block_numbers] != "none"
     markers.insert(4, "fold_change", np.exp2(markers["difference"].where(on_log2)))
 
     grouping = _find(final, ToModules)
     weights = grouping[0].membership() if grouping else sparse.eye_array(len(kept), format="csr")
     labels = module_names(weights.shape[0]) if grouping else kept
-    assert isinstance(pipeline.learner, UndersamplingEnsemble)
-    modules = _module_ranks(pipeline.learner, final).set_index(pd.Index(labels))
+    module_effects = marker_effects(outcome, contrasts, module_values.values)
+    if isinstance(outcome, TwoGroups):
+        assert isinstance(pipeline.learner, UndersamplingEnsemble)
+        modules = _module_ranks(pipeline.learner, final)
+    else:
+        ranks = module_effects["p_value"].rank(method="first", na_option="bottom")
+        modules = pd.DataFrame({"rank": ranks.astype(int)})
+    modules = modules.set_index(pd.Index(labels))
     modules.insert(0, "size", np.diff(weights.indptr))
-    module_effects = effects(contrast, module_values.values)
     for column in ("effect_size", "p_value", "q_value"):
         modules[column] = module_effects[column].to_numpy()
 
@@ -119,7 +129,7 @@ def find_signature(
     homes, home_numbers = np.unique(home, return_inverse=True)
     p_values: Floats = markers["p_value"].to_numpy()
     rng = np.random.default_rng(seed)
-    stability = find_stable(contrast, logged.values, home_numbers, p_values, false_selections, rng)
+    stability = find_stable(contrasts, logged.values, home_numbers, p_values, false_selections, rng)
     by_home = pd.DataFrame(
         {
             "stable": stability.stable_modules,
@@ -146,7 +156,7 @@ def find_signature(
     logs = pd.DataFrame(logged.values, columns=kept, copy=False)
     values = pd.DataFrame(module_values.values, columns=labels, copy=False)
     return Signature(
-        markers, modules, members, stability.index, contrast, logs, imputed.values, values
+        markers, modules, members, stability.index, contrasts, logs, imputed.values, values
     )
 
 

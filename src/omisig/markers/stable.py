@@ -5,6 +5,7 @@ correlated members pool their evidence and a lone marker is not diluted. The bou
 equally on the modules and on the members of the stable ones.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,39 +49,56 @@ def unit_columns(values: Floats) -> Floats:
     return values / np.maximum(np.linalg.norm(values, axis=0), 1e-8)
 
 
+class _Strengths:
+    """The modules' strengths in one contrast."""
+
+    def __init__(self, contrast: Contrast, values: Floats, modules: Integers) -> None:
+        self.contrast, n_modules = contrast, modules.max() + 1
+        features = unit_columns(contrast.residuals(contrast.rows(values)))
+        members = sparse.csr_array((np.ones(len(modules)), (np.arange(len(modules)), modules)))
+        owner = np.r_[modules, np.arange(n_modules)]
+        order = np.argsort(owner, kind="stable")
+        self.tested = np.hstack([features, unit_columns(features @ members)])[:, order]
+        self.starts = np.searchsorted(owner[order], np.arange(n_modules))
+
+    def observed(self) -> Floats:
+        return np.maximum.reduceat(self.contrast.correlations(self.tested), self.starts)
+
+    def of(self, targets: Floats) -> Floats:
+        n_chunks = 1 + len(targets) * self.tested.shape[1] // _CORRELATIONS_AT_ONCE
+        chunks = np.array_split(unit_columns(targets.T).T, n_chunks)
+        best = [
+            np.maximum.reduceat(np.abs(one @ self.tested), self.starts, axis=1) for one in chunks
+        ]
+        return np.vstack(best, dtype=np.float32)
+
+
 def find_stable(
-    contrast: Contrast,
+    contrasts: Sequence[Contrast],
     values: Floats,
     modules: Integers,
     p_values: Floats,
     bound: float,
     rng: np.random.Generator,
 ) -> Stability:
-    """`modules` numbers each feature's module from 0, without gaps."""
-    n_modules = modules.max() + 1
-    features = unit_columns(contrast.residuals(contrast.rows(values)))
-    members = sparse.csr_array((np.ones(len(modules)), (np.arange(len(modules)), modules)))
-    owner = np.r_[modules, np.arange(n_modules)]
-    order = np.argsort(owner, kind="stable")
-    tested = np.hstack([features, unit_columns(features @ members)])[:, order]
-    starts = np.searchsorted(owner[order], np.arange(n_modules))
+    """`modules` numbers each feature's module from 0, without gaps.
 
-    def strengths(targets: Floats) -> Floats:
-        chunks = np.array_split(
-            unit_columns(targets.T).T, 1 + len(targets) * len(owner) // _CORRELATIONS_AT_ONCE
-        )
-        best = [np.maximum.reduceat(np.abs(chunk @ tested), starts, axis=1) for chunk in chunks]
-        return np.vstack(best, dtype=np.float32)
-
-    observed = np.maximum.reduceat(contrast.correlations(tested), starts)
-    null = strengths(permuted_targets(contrast, _PERMUTATIONS, rng)).ravel()
+    With several contrasts, a module is as strong as in its best. They are permuted independently,
+    which errs on the safe side.
+    """
+    n_modules, by_contrast = modules.max() + 1, []
+    for contrast in contrasts:
+        own = _Strengths(contrast, values, modules)
+        draws = permuted_targets(contrast, _PERMUTATIONS, rng), _half_sample_targets(contrast, rng)
+        by_contrast.append((own.observed(), *map(own.of, draws)))
+    observed, null, by_half = (np.max(one, axis=0) for one in zip(*by_contrast, strict=True))
+    null = null.ravel()
     null.sort()
     as_strong = len(null) - np.searchsorted(null, observed - 1e-6)
     expected_false = (1 + as_strong) / (1 + _PERMUTATIONS)
     strong = expected_false <= bound * _SHARE_OF_BOUND
 
     n_selected = max(min(_FEWEST_SELECTED, (n_modules + 1) // 2), 2 * strong.sum())
-    by_half = strengths(_half_sample_targets(contrast, rng))
     cut = np.sort(by_half, axis=1)[:, -min(n_selected, n_modules), None]
     frequency = (by_half >= cut).mean(axis=0)
     stable_modules = strong & (frequency > 0.5)

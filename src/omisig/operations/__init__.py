@@ -5,7 +5,7 @@ Their kinds and fields are the model file's format, which docs/model-file.md spe
 what one computes changes every saved model, so give the new behaviour a new field or a new kind.
 """
 
-from omisig.operations import blend, covariates, gaps, modules, scales, scorers, votes
+from omisig.operations import answers, blend, covariates, gaps, modules, scales, scorers, votes
 from omisig.operations.base import KINDS, UNCHANGED, Operation, Scorer, apply_all
 
 __all__ = [
@@ -13,6 +13,7 @@ __all__ = [
     "UNCHANGED",
     "Operation",
     "Scorer",
+    "answers",
     "apply_all",
     "blend",
     "covariates",

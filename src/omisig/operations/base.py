@@ -42,7 +42,7 @@ UNCHANGED = Operation()
 
 class Scorer:
     def __call__(self, values: Floats) -> Floats:
-        """A score for each sample. With two groups it is positive for a case."""
+        """A score for each sample. With two groups it is positive for a case; classes have one each."""
         raise NotImplementedError
 
 

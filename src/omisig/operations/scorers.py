@@ -1,6 +1,8 @@
-"""Simple scoring rules, and the way from a score to a probability."""
+"""Simple scoring rules."""
 
-from scipy.special import expit, logit
+from collections.abc import Sequence
+
+import numpy as np
 
 from omisig.core.arrays import Floats, Integers
 from omisig.core.distances import likeness
@@ -40,12 +42,17 @@ class Centred(Scorer):
         return self.scorer(values) - self.centre
 
 
-@stored("calibration")
-class Calibration:
-    """log odds = logit(prevalence) + slope * score."""
+@stored("joined")
+class Joined(Scorer):
+    """The scorers side by side, in the outcome's units. A single one gives a single score."""
 
-    prevalence: float
-    slope: float
+    scorers: tuple[Scorer, ...]
+    scale: float
+    shift: float
 
-    def __call__(self, scores: Floats) -> Floats:
-        return expit(logit(self.prevalence) + self.slope * scores)
+    def __call__(self, values: Floats) -> Floats:
+        return self.join([one(values) for one in self.scorers])
+
+    def join(self, scores: Sequence[Floats]) -> Floats:
+        joined = scores[0] if len(scores) == 1 else np.column_stack(scores)
+        return self.shift + self.scale * joined

@@ -1,30 +1,35 @@
 """Cases against controls, scored by the AUC."""
 
-from dataclasses import replace
-from typing import Self
-
 import numpy as np
+from scipy.special import stdtr
 
 from omisig.core.arrays import Floats, Integers, Mask
 from omisig.core.auc import roc_auc, roc_aucs
 from omisig.core.balance import Balance, balance
 from omisig.core.confounders import Confounders
 from omisig.core.reuse import lazy
-from omisig.core.splits import BOTH, CASE, CONTROL, count_subjects, subject_codes, subject_kinds
+from omisig.core.splits import (
+    CASE,
+    CONTROL,
+    subject_kinds,
+    subject_weights,
+)
 from omisig.errors import InputError
-from omisig.operations.scorers import Calibration
+from omisig.operations.answers import Calibration
 from omisig.outcomes import auc_intervals
 from omisig.outcomes.base import FEWEST_SUBJECTS, Outcome, Sizes
 from omisig.outcomes.calibration import fit_calibration
+from omisig.outcomes.ranked import RankedOutcome
 
 # In subjects a group; and as the AUC that the confounders still reach once they are balanced.
 _LEAST_OVERLAP, _MOST_LEFT_TO_CONFOUNDERS = 5, 0.65
 
 
-class TwoGroups(Outcome):
+class TwoGroups(RankedOutcome):
     """`values` is true for a case."""
 
-    kind, metric, chance, useful = "two groups", "auc", 0.5, 0.7
+    kind, metric, useful = "two groups", "auc", 0.7
+    has_groups = paired_up = True
 
     @property
     def is_case(self) -> Mask:
@@ -33,6 +38,22 @@ class TwoGroups(Outcome):
     @property
     def target(self) -> Floats:
         return 2.0 * self.is_case - 1
+
+    @property
+    def is_upper(self) -> Mask:
+        return self.is_case
+
+    @property
+    def categories(self) -> Integers:
+        return self.is_case.astype(int)
+
+    @property
+    def terms(self) -> Floats:
+        return 1.0 * np.column_stack([self.is_case, ~self.is_case])
+
+    @property
+    def tally(self) -> dict[str, int]:
+        return dict(zip(("cases", "controls"), self.counts, strict=True))
 
     @lazy
     def subject_kinds(self) -> Integers:
@@ -45,7 +66,7 @@ class TwoGroups(Outcome):
 
     @property
     def people_counts(self) -> tuple[int, int]:
-        return self.counts if self.people is None else count_subjects(self.is_case, self.people)
+        return self.by_person.counts
 
     @property
     def most_folds(self) -> int:
@@ -78,17 +99,6 @@ class TwoGroups(Outcome):
             self.is_case, self.codes, self.balance.pair_weights, cells
         )
 
-    def interval(
-        self, estimate: float, sizes: Sizes, *, cross_validated: bool
-    ) -> tuple[float, float]:
-        if cross_validated:
-            return auc_intervals.cross_validated_interval(estimate, sizes)
-        return auc_intervals.independent_interval(estimate, sizes)
-
-    def gain_inflation(self, estimate: float) -> float:
-        # A bootstrap holds both fits fixed, and their luck does not cancel as that of subjects does.
-        return 1.8 * auc_intervals.inflation(estimate)
-
     def is_comparable(self, sizes: Sizes) -> bool:
         if not self.confounders:
             return True
@@ -105,60 +115,29 @@ class TwoGroups(Outcome):
         prevalence = cases / (cases + controls)
         return fit_calibration(held_out_scores, self.is_case, self.balance.weights, prevalence)
 
-    def permuted(self, rng: np.random.Generator, cells: Integers, leanings: Floats) -> Self:
-        """A subject or set that is in both groups shuffles its own labels.
+    def likelihood(self, leanings: Floats) -> tuple[Floats, Floats]:
+        return leanings[:, None], 1.0 * self.is_case[:, None]
 
-        The new labels depend on the leanings as the real ones do: the conditional permutation test
-        of Berrett et al. (2020), by Pareto sampling.
-        """
-        subjects, kinds = self.codes, self.subject_kinds
-        swapped = _deal(
-            kinds == CASE, self._subject_cells(cells), rng.logistic(_means(leanings, subjects))
-        )
-        if BOTH not in kinds:
-            return replace(self, values=swapped[subjects])
-        movers = self._movers_within_subjects()
-        first = np.unique(movers, return_index=True)[1]
-        own_cells = (subjects * (cells.max() + 1) + cells)[first]
-        own = _deal(self.is_case[first], own_cells, rng.logistic(_means(leanings, movers)))
-        return replace(
-            self, values=np.where(kinds[subjects] == BOTH, own[movers], swapped[subjects])
-        )
+    def merit(self, scores: Floats, folds: Mask) -> Floats:
+        return self.measure(scores, self.training_weights * folds).sum(axis=1)
 
-    def movable_share(self, cells: Integers) -> float:
-        """The share of subjects whose labels a permutation can change."""
-        kinds, cells = self.subject_kinds, self._subject_cells(cells)
-        mixed = np.intersect1d(cells[kinds == CASE], cells[kinds == CONTROL])
-        return float((np.isin(cells, mixed) | (kinds == BOTH)).mean())
-
-    def _subject_cells(self, cells: Integers) -> Integers:
-        by_subject = np.zeros(len(self.subject_kinds), int)
-        by_subject[self.codes] = cells
-        return 2 * by_subject + (self.subject_kinds == BOTH)
-
-    def _movers_within_subjects(self) -> Integers:
-        """In a matched set or family a person moves whole, unless they are in both groups themselves."""
-        samples = np.arange(len(self))
-        if self.people is None:
-            return samples
-        people = subject_codes(self.people, len(samples))
-        in_both = subject_kinds(self.is_case, people)[people] == BOTH
-        return subject_codes(np.where(in_both, len(samples) + samples, people), len(samples))
+    def p_value(self, values: Floats) -> float:
+        """Welch's test, with each subject counting once."""
+        weights = subject_weights(self.is_case, self.subjects) * np.isfinite(values)
+        values, sides = np.nan_to_num(values), np.array([self.is_case, ~self.is_case]) * weights
+        sizes = sides.sum(axis=1)
+        if sizes.min() < 2:
+            return 1.0
+        means = sides @ values / sizes
+        squares = (sides * (values - means[:, None]) ** 2).sum(axis=1)
+        variances = squares / (sizes * (sizes - 1)) + 1e-18
+        t = abs(means[0] - means[1]) / np.sqrt(variances.sum())
+        freedom = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
+        return float(2 * stdtr(freedom, -t))
 
 
 def as_two_groups(outcome: Outcome | None) -> TwoGroups:
     """For a method that knows no other kind."""
     if not isinstance(outcome, TwoGroups):
-        raise InputError("This method compares two groups, and serves no other outcome.")
+        raise InputError("This method compares groups, and cannot predict a number or a time.")
     return outcome
-
-
-def _means(values: Floats, codes: Integers) -> Floats:
-    return np.bincount(codes, values) / np.bincount(codes)
-
-
-def _deal(labels: Mask, cells: Integers, keys: Floats) -> Mask:
-    """Within each cell, the case labels go to the highest keys."""
-    dealt = np.empty_like(labels)
-    dealt[np.lexsort((keys, cells))] = labels[np.lexsort((labels, cells))]
-    return dealt

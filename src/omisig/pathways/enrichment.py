@@ -1,10 +1,13 @@
 """Which classes and pathways hold more signal than the other measured features."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from scipy import sparse, stats
 
 from omisig.core.arrays import Floats, Mask
+from omisig.core.regression import simes
 from omisig.markers.contrast import Contrast, q_values
 from omisig.markers.stable import permuted_targets, unit_columns
 
@@ -14,7 +17,11 @@ _CELLS_AT_ONCE = 1 << 22
 
 
 def enrich(
-    sets: pd.DataFrame, markers: pd.DataFrame, contrast: Contrast, logged: pd.DataFrame, seed: int
+    sets: pd.DataFrame,
+    markers: pd.DataFrame,
+    contrasts: Sequence[Contrast],
+    logged: pd.DataFrame,
+    seed: int,
 ) -> pd.DataFrame:
     """Both tests for each set. `logged` holds the measured features, which are the background.
 
@@ -25,12 +32,11 @@ def enrich(
     is_hit = ((markers["q_value"] < 0.05) | markers["stable"]).to_numpy()
     size, hits = members.sum(axis=1).astype(int), (members @ is_hit).astype(int)
     over_p = stats.hypergeom.sf(hits - 1, len(is_hit), is_hit.sum(), size)
-    residuals = unit_columns(contrast.residuals(contrast.rows(logged.to_numpy())))
-    rank_p = (
-        rank_test(members, residuals, contrast, np.random.default_rng(seed))
-        if len(names)
-        else over_p
-    )
+    rng, by_contrast = np.random.default_rng(seed), []
+    for contrast in contrasts if len(names) else ():
+        residuals = unit_columns(contrast.residuals(contrast.rows(logged.to_numpy())))
+        by_contrast.append(rank_test(members, residuals, contrast, rng))
+    rank_p = simes(np.column_stack(by_contrast)) if by_contrast else over_p
     table = names.assign(
         measured=size,
         hits=hits,

@@ -1,11 +1,13 @@
 """The leading markers, joined by module, correlation and shared pathway."""
 
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
+from scipy import linalg
 
-from omisig.markers.contrast import Contrast
+from omisig.markers.contrast import Contrast, have_same_rows
 from omisig.markers.stable import unit_columns
 
 NODES, CORRELATED = 40, 0.6
@@ -14,13 +16,15 @@ _WIDEST_SHARE, _WIDEST = 0.1, 60
 
 
 def marker_network(
-    leading: pd.DataFrame, sets: pd.DataFrame, contrast: Contrast, logged: pd.DataFrame
+    leading: pd.DataFrame, sets: pd.DataFrame, contrasts: Sequence[Contrast], logged: pd.DataFrame
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Nodes and edges. `leading` is the markers table, best first. Correlations are within groups."""
     nodes = leading.head(NODES).sort_values("rank", kind="stable").reset_index(drop=True)
     names = nodes["feature"].tolist()
+    contrast = contrasts[0]
     residuals = contrast.residuals(contrast.rows(logged[names].to_numpy()))
-    group = contrast.direction[:, None]
+    of_same_rows = [one for one in contrasts if have_same_rows(one, contrast)]
+    group = linalg.orth(np.column_stack([one.direction for one in of_same_rows]), rcond=1e-8)
     within = unit_columns(residuals - group @ (group.T @ residuals))
     correlations = within.T @ within
 

@@ -70,7 +70,8 @@ class ConfounderCorrection(SupervisedStep):
         detected = np.where(data.values <= floors, np.nan, data.values)
         means: list[np.ndarray] = [np.ones(len(detected))]
         if self.fit_on == "groups":
-            means = [is_case := as_two_groups(outcome).is_case, ~is_case]
+            assert outcome is not None
+            means = list(outcome.terms.T)
         terms = np.column_stack([*means, own_terms(covariates)])
         fit = least_squares(terms, detected)
         # With so few cells the fit would be exact, and its slopes arbitrary.
@@ -86,7 +87,7 @@ class ConfounderCorrection(SupervisedStep):
         return SubtractCovariates(own_terms, slopes, floors)
 
     def outcome_after(self, prepared: Matrix, outcome: Outcome) -> Outcome:
-        if self.fit_on == "groups":
+        if self.fit_on == "groups" or not outcome.has_groups:
             return outcome
         # The papers train on the corrected values as they are, without weights.
         return outcome.balanced_for(replace(outcome.confounders, covariates={}))

@@ -1,31 +1,14 @@
-"""A sample's overall level, which dilution and loading set, and whether the groups differ in it."""
+"""A sample's overall level, which dilution and loading set, and the features that show it."""
 
 import numpy as np
-from scipy.special import stdtr
 
-from omisig.core.arrays import Floats, Integers, Mask, fill_gaps, row_medians, summarise
-from omisig.core.splits import subject_weights
+from omisig.core.arrays import Floats, Mask, fill_gaps, row_medians, summarise
 
 # In a narrower table, a rise in most features may well be the disease.
 FEWEST_FEATURES = 50
-_DIFFERS_BELOW = 0.05
 _ENOUGH_FEATURES = 2000
 # A feature whose difference lies this many robust SDs from the common one is a marker.
 _TYPICAL_WITHIN = 2.5
-
-
-def groups_differ(levels: Floats, is_case: Mask, subjects: Integers | None) -> bool:
-    """Welch's test, with each subject counting once."""
-    weights = subject_weights(is_case, subjects) * np.isfinite(levels)
-    levels, sides = np.nan_to_num(levels), np.array([is_case, ~is_case]) * weights
-    sizes = sides.sum(axis=1)
-    if sizes.min() < 2:
-        return False
-    means = sides @ levels / sizes
-    variances = (sides * (levels - means[:, None]) ** 2).sum(axis=1) / (sizes * (sizes - 1)) + 1e-18
-    t = abs(means[0] - means[1]) / np.sqrt(variances.sum())
-    freedom = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
-    return bool(2 * stdtr(freedom, -t) < _DIFFERS_BELOW)
 
 
 class Yardstick:

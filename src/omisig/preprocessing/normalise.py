@@ -12,14 +12,15 @@ from omisig.core.reuse import lazy
 from omisig.estimators.base import SupervisedStep
 from omisig.operations import Operation
 from omisig.operations.scales import MarkDiluted, Rescale, Rescaling, is_at, plain_logs
-from omisig.outcomes import Outcome, TwoGroups, as_two_groups
-from omisig.preprocessing.level import FEWEST_FEATURES, Yardstick, groups_differ
+from omisig.outcomes import Outcome
+from omisig.preprocessing.level import FEWEST_FEATURES, Yardstick
 from omisig.settings import Normalisation, one_each
 
 # A ratio of smaller counts is mostly noise. With too few features that reach it, totals are used.
 _LEAST_COUNT, _FEWEST_COUNTED = 5, 10
 # Counts are thinned to the depth that all but this share of the training samples have.
 _SHALLOW = 0.05
+_DIFFERS_BELOW = 0.05
 
 
 class Normaliser(SupervisedStep):
@@ -84,30 +85,27 @@ class LogBlock:
             return self.by_ratios
         if method != "auto":
             return self._by_profile(method)
-        groups = as_two_groups(outcome)
-        return (
-            self._for_counts(groups) if self.scale == "counts" else self._if_levels_differ(groups)
-        )
+        assert outcome is not None
+        return (self._for_counts if self.scale == "counts" else self._if_levels_differ)(outcome)
 
-    def _if_levels_differ(self, groups: TwoGroups) -> Rescaling | None:
+    def _if_levels_differ(self, outcome: Outcome) -> Rescaling | None:
         if self.width < FEWEST_FEATURES or len(self.yardstick.columns) < FEWEST_FEATURES / 2:
             return None
-        yardstick, is_case = self.yardstick, groups.is_case
-        typical = yardstick.typical(is_case)
-        if not groups_differ(yardstick.levels(typical), is_case, groups.subjects):
+        yardstick, sides = self.yardstick, [one.is_upper for one in outcome.questions]
+        typical = np.all([yardstick.typical(side) for side in sides], axis=0)
+        if outcome.p_value(yardstick.levels(typical)) >= _DIFFERS_BELOW:
             return None
         reference, lowest = np.full(self.width, np.nan), self.data.summary.minimum
         reference[yardstick.columns[typical]] = yardstick.profile[typical]
-        # A tie in one group alone may itself have moved with the level.
+        # A tie on one side alone may itself have moved with the level.
         at_minimum = self.data.values == lowest
-        in_both = at_minimum[is_case].any(axis=0) & at_minimum[~is_case].any(axis=0)
-        return Rescaling(
-            "ratio", self.scale, self.floors, reference, np.where(in_both, lowest, np.nan)
-        )
+        on_both = [at_minimum[side].any(axis=0) & at_minimum[~side].any(axis=0) for side in sides]
+        undetected = np.where(np.any(on_both, axis=0), lowest, np.nan)
+        return Rescaling("ratio", self.scale, self.floors, reference, undetected)
 
-    def _for_counts(self, groups: TwoGroups) -> Rescaling:
+    def _for_counts(self, outcome: Outcome) -> Rescaling:
         """Deep samples have less noise and fewer zeros, which no division takes away. Thinning does."""
-        if groups_differ(self.depths, groups.is_case, groups.subjects):
+        if outcome.p_value(self.depths) < _DIFFERS_BELOW:
             return replace(self.by_ratios, depth=float(np.nanquantile(self.depths, _SHALLOW)))
         return self.by_ratios
 

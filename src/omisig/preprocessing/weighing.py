@@ -6,6 +6,7 @@ from scipy.special import betainc, expit
 from omisig.core.arrays import Floats, fill_gaps
 from omisig.core.confounders import Confounders
 from omisig.core.matrix import Matrix
+from omisig.core.regression import simes
 from omisig.core.reuse import lazy
 from omisig.estimators.base import SupervisedStep
 from omisig.operations import UNCHANGED, Operation
@@ -59,14 +60,9 @@ class ConfounderCheck(SupervisedStep):
         return UNCHANGED
 
     def outcome_after(self, prepared: Traces, outcome: Outcome) -> Outcome:
-        if (
-            not outcome.confounders
-            or _simes(prepared.p_values(as_two_groups(outcome))) < _TRACE_BELOW
-        ):
+        if not (outcome.confounders and outcome.has_groups):
+            return outcome
+        p_values = [prepared.p_values(as_two_groups(one)) for one in outcome.questions]
+        if simes(np.concatenate(p_values)) < _TRACE_BELOW:
             return outcome
         return outcome.balanced_for(Confounders())
-
-
-def _simes(p_values: Floats) -> float:
-    """The p-value for any of them being real, which holds for correlated features too."""
-    return float((np.sort(p_values) * len(p_values) / np.arange(1, len(p_values) + 1)).min())

@@ -55,7 +55,7 @@ def read_cohort(
         feature_columns: Names that are features, even if they look like sample data.
         expected_features: A saved model's features. They are features if the table has them.
         study_labels: By column, the labels of the groups to study. An id such as QC-003 does not
-            make a sample that has one a quality control.
+            make a sample that has one a quality control. Without labels, any number but 0 is one.
 
     Raises:
         InputError: The files cannot be read as they are. The message names the place and the fix.

@@ -1,13 +1,15 @@
 """From a recipe's settings to its steps."""
 
-from typing import TypeVar
+from typing import TypeVar, get_args
 
 import numpy as np
 
 from omisig.core.matrix import Matrix
+from omisig.errors import InputError, listing
 from omisig.estimators.base import Step
 from omisig.modules import HierarchicalModules, KMeansModules, SparseCoding, SparseCodingImputer
 from omisig.modules.hierarchical import check_linkage
+from omisig.outcomes import Outcome, TwoGroups
 from omisig.preprocessing import (
     ConfounderCorrection,
     EMImputer,
@@ -25,7 +27,7 @@ from omisig.preprocessing.weighing import ConfounderCheck
 from omisig.preprocessing.zeros import ZerosAmongLogs, scales_of
 from omisig.recipes.models import definition
 from omisig.recipes.pipeline import Pipeline
-from omisig.settings import Recipe
+from omisig.settings import Model, Recipe
 
 R = TypeVar("R", bound=Recipe)
 
@@ -37,6 +39,21 @@ def resolve(recipe: R) -> R:
 
 def with_scales(recipe: R, data: Matrix) -> R:
     return recipe.model_copy(update={"scale": scales_of(data, recipe.scale)})
+
+
+def serves(model: str, kind: type[Outcome]) -> bool:
+    return kind.has_groups or not definition(model).needs_groups
+
+
+def check_serves(recipe: Recipe, kind: type[Outcome]) -> None:
+    if not serves(recipe.model, kind):
+        others = [model for model in get_args(Model) if serves(model, kind)]
+        raise InputError(
+            f"The model {recipe.model!r} compares groups, and cannot predict a number or a time. "
+            f"Choose one of {listing(others)}."
+        )
+    if recipe.adjust and recipe.adjust_on == "controls" and kind is not TwoGroups:
+        raise InputError('adjust_on "controls" needs cases and controls. Leave it out.')
 
 
 def check_feasible(recipe: Recipe, n_features: int) -> None:

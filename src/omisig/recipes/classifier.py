@@ -1,29 +1,16 @@
 """The whole recipe as one scikit-learn classifier."""
 
-import warnings
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-import pandas as pd
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils import Tags
 
 from omisig.core.arrays import Floats, Mask
-from omisig.core.blocks import as_blocks, block_mask, join
-from omisig.core.matrix import Matrix
-from omisig.errors import InputError, listing
 from omisig.estimators.base import Classifier
-from omisig.estimators.inputs import case_mask, case_position
-from omisig.findings import Finding, warning, words
-from omisig.operations.base import stored
-from omisig.operations.scales import Select
-from omisig.outcomes import TwoGroups
-from omisig.recipes.building import build, check_feasible
-from omisig.recipes.doubts import Assessment, assess
-from omisig.recipes.experience import MOST_ABSENT
-from omisig.recipes.models import definition
-from omisig.recipes.predictor import fit_predictor
+from omisig.estimators.inputs import case_mask, case_position, class_labels
+from omisig.operations.answers import Calibration
+from omisig.outcomes import Classes, Outcome
+from omisig.recipes.whole import SignatureModel
 from omisig.settings import (
     AdjustOn,
     Imputer,
@@ -32,45 +19,13 @@ from omisig.settings import (
     Model,
     ModuleKind,
     Normalisation,
-    Recipe,
     Scale,
     Selector,
     Vote,
 )
-from omisig.spelling import respelled
-
-_FEWEST_TO_JUDGE_A_COLUMN = 5
-# A held-out fold can look shifted by chance, so scikit-learn's methods do not warn of that.
-_WARNED_OF = ("features absent", "covariate unknown")
 
 
-class PredictionWarning(UserWarning):
-    """The samples were scored, but the table lacks something that the model uses."""
-
-
-def parse_recipe(options: dict[str, Any]) -> Recipe:
-    """As `Recipe.parse`, but None means unset and the member may be a scikit-learn classifier."""
-    options = {name: value for name, value in options.items() if value is not None}
-    foreign = (
-        {} if isinstance(options.get("member", ""), str) else {"member": options.pop("member")}
-    )
-    return Recipe.parse(options).model_copy(update=foreign)
-
-
-@stored("origin")
-class Origin:
-    """What `omisig predict` must know of the study that made a model."""
-
-    group: str
-    case: tuple[str, ...]
-    control: tuple[str, ...]
-    columns: Mapping[str, str | None]
-    """The sample columns of the subject, sets, batch, site and order."""
-    qc_reference: Floats | None
-    """After a drift correction: each feature's log level in the pooled QCs."""
-
-
-class SignatureClassifier(Classifier):
+class SignatureClassifier(SignatureModel, Classifier):
     """From a raw table, samples by features with NaN allowed, to calibrated probabilities.
 
     The parameters are the recipe's options (`omisig.settings.Recipe`); None takes the default.
@@ -78,11 +33,9 @@ class SignatureClassifier(Classifier):
     y. Unless that is True or 1, `adjust_on="controls"` and `omisig predict` need it.
 
     Probabilities assume the training samples' share of cases, and that share is the threshold of
-    `predict`, which weighs sensitivity and specificity equally.
+    `predict`, which weighs sensitivity and specificity equally. With three or more classes,
+    `predict` likewise takes the class whose probability lies furthest above its share.
     """
-
-    allows_missing = True
-    origin_: Origin | None
 
     def __init__(
         self,
@@ -108,45 +61,36 @@ class SignatureClassifier(Classifier):
         case: Any = None,
         random_state: int | None = None,
     ) -> None:
-        self.model = model
-        self.scale = scale
-        self.normalise = normalise
-        self.max_missing = max_missing
-        self.adjust = adjust
-        self.adjust_on = adjust_on
-        self.imputer = imputer
-        self.modules = modules
-        self.n_modules = n_modules
-        self.linkage = linkage
-        self.alpha = alpha
+        super().__init__(
+            model,
+            scale=scale,
+            normalise=normalise,
+            max_missing=max_missing,
+            adjust=adjust,
+            adjust_on=adjust_on,
+            imputer=imputer,
+            modules=modules,
+            n_modules=n_modules,
+            linkage=linkage,
+            alpha=alpha,
+            keep=keep,
+            random_state=random_state,
+        )
         self.selector = selector
-        self.keep = keep
         self.member = member
         self.vote = vote
         self.n_members = n_members
         self.n_trees = n_trees
         self.replace = replace
         self.case = case
-        self.random_state = random_state
 
-    @classmethod
-    def from_recipe(cls, recipe: Recipe, seed: int | None) -> "SignatureClassifier":
-        return cls(
-            **{name: getattr(recipe, name) for name in Recipe.model_fields}, random_state=seed
-        )
-
-    @property
-    def recipe(self) -> Recipe:
-        return parse_recipe({name: getattr(self, name) for name in Recipe.model_fields})
-
-    @property
-    def covariate_names(self) -> Sequence[str]:
-        return self.recipe.adjust if self.adjust else ()
-
-    def _fit(self, data: Matrix, outcome: TwoGroups) -> None:
-        check_feasible(self.recipe, data.values.shape[1])
-        self.predictor_ = fit_predictor(build(self.recipe, self.random_state), data, outcome)
-        self.origin_ = None
+    def _outcome(self, y: Any, n_samples: int) -> Outcome:
+        classes, codes = class_labels(y, n_samples)
+        if len(classes) <= 2:
+            return super()._outcome(classes[codes], n_samples)
+        self.classes_ = classes
+        self.case_position_: int | None = None
+        return Classes(codes, names=tuple(map(str, classes)))
 
     def _cases(self, y: Any, n_samples: int) -> Mask:
         self.case_position_ = case_position(self.classes_, self.case)
@@ -160,68 +104,16 @@ class SignatureClassifier(Classifier):
 
     @property
     def threshold_(self) -> float:
-        return self.predictor_.calibration.prevalence
-
-    @property
-    def features_used_(self) -> np.ndarray:
-        """The names of the features that passed the filters in training."""
-        names = getattr(self, "feature_names_in_", np.arange(self.n_features_in_))
-        names = names[~np.isin(names, self.covariate_names)] if self.covariate_names else names
-        return names[self.predictor_.first(Select).columns]
+        if not isinstance(calibration := self.predictor_.calibration, Calibration):
+            raise AttributeError("Only a model of two classes has a threshold.")
+        return calibration.prevalence
 
     def decision_function(self, X: Any) -> Floats:
         """A DataFrame's columns are matched by name: any order, extras, and a few absent."""
-        found = self.assess(X)
-        messages = [words(one) for one in found.findings if one.code in _WARNED_OF]
-        faults = [one for one in found.faults.values() if one.code != "empty sample"]
-        if len(faults) > len(found.scores) / 2:
-            messages.append(f"Most of these scores cannot be trusted: {words(faults[0])}.")
-        for message in messages:
-            warnings.warn(message, PredictionWarning, stacklevel=2)
-        return -found.scores if self.case_position_ == 0 else found.scores
+        scores = self._scores(X)
+        return -scores if self.case_position_ == 0 else scores
 
-    def assess(self, X: Any) -> Assessment:
-        """The scores, which are positive for a case, and every reason to doubt them."""
-        check_is_fitted(self)
-        lacking: list[Finding] = []
-        if isinstance(X, pd.Series):
-            X = X.to_frame().T.infer_objects()
-        if self.layout_ and (tables := as_blocks(X)):
-            X = join(tables, self.layout_)
-        if isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_"):
-            X, lacking = self._aligned(X)
-        found = assess(self.predictor_, self._checked(X, fitting=False), self.features_used_)
-        return replace(found, findings=[*lacking, *found.findings])
-
-    def _aligned(self, X: pd.DataFrame) -> tuple[pd.DataFrame, list[Finding]]:
-        if (
-            np.array_equal(X.columns, self.feature_names_in_)
-            and pd.notna(X.to_numpy()).any(0).all()
-        ):
-            return X, []
-        if X.columns.has_duplicates:
-            raise InputError(f"Columns {listing(X.columns[X.columns.duplicated()])} are repeated.")
-        X = X.set_axis(respelled(X.columns.map(str).tolist(), self.feature_names_in_), axis=1)
-        lacking = [name for name in self.covariate_names if name not in X.columns]
-        if lacking:
-            raise InputError(f"The model adjusts for {listing(lacking)}. Add that column.")
-        used = pd.Index(self.features_used_)
-        blocks = block_mask(self.layout_, used) if self.layout_ else np.ones((1, len(used)), bool)
-        # A whole block may be absent, as long as there is another. A panel needs all of its few.
-        present = X.columns
-        if len(X) >= _FEWEST_TO_JUDGE_A_COLUMN:
-            # An empty column is as good as absent, unless it was often empty in training too.
-            is_usual = pd.Series(self.predictor_.experience.gap_shares > 0.2, self.features_used_)
-            present = present[X.notna().any().to_numpy() | present.isin(is_usual.index[is_usual])]
-        given = blocks[(blocks & used.isin(present)).any(axis=1)]
-        if len(given) and not definition(self.recipe.model).stands_alone:
-            used = used[given.any(axis=0)]
-        absent = used.difference(present, sort=False)
-        count = f"{len(absent)} of the model's {len(used)} features are absent or empty"
-        if len(absent) > MOST_ABSENT * len(used):
-            raise InputError(
-                f"{count}: {listing(absent)}. At most {MOST_ABSENT:.0%} may be. "
-                "Name the features as in the training table."
-            )
-        finding = warning("features absent", count=len(absent), total=len(used), features=absent)
-        return X.reindex(columns=self.feature_names_in_), [finding] * bool(len(absent))
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = True
+        return tags

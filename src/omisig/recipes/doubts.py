@@ -10,6 +10,7 @@ from omisig.core.matrix import Matrix
 from omisig.errors import InputError, listing
 from omisig.findings import Finding, warning
 from omisig.operations import apply_all
+from omisig.operations.answers import Answering
 from omisig.operations.covariates import CovariateTerms, SubtractCovariates
 from omisig.operations.scales import Log2
 from omisig.preprocessing.scale import LARGEST_LOG
@@ -21,6 +22,8 @@ _FAR_SDS = 5
 # An answer hangs on doubtful values if they can move its log odds this far across the threshold, or
 # that far on one side of it.
 _SWAY_ACROSS, _SWAY_WITHIN = 1.0, 4.0
+# Without a threshold: by the margin of a prediction, or by this much in the log hazard.
+_SWAY_ANYWHERE = 2.0
 _FEWEST_FOR_A_COHORT = 8
 _SAME_SCALE = "Give the values in the training table's units, logged only if that was."
 
@@ -55,7 +58,7 @@ def assess(predictor: Predictor, raw: Matrix, names: np.ndarray) -> Assessment:
     is_shifted = experience.beyond(row_medians(data.values.T), 1.0) & (is_known.sum(axis=0) >= 3)
     extreme, faults = experience.beyond(data.values) | (is_shifted & is_known), {}
     # Of several faults, the last one stands.
-    for row in _hanging_on(extreme, data, scores, score, predictor.calibration.slope):
+    for row in _hanging_on(extreme, data, scores, score, predictor.calibration):
         worst = np.flatnonzero(extreme[row])[np.argsort(-np.abs(data.values[row, extreme[row]]))]
         faults[row] = warning("extreme values", features=names[worst])
     shares = gap_shares(data)
@@ -108,7 +111,11 @@ def _check_covariates(terms: CovariateTerms, raw: Matrix) -> Iterator[Finding]:
 
 
 def _hanging_on(
-    doubtful: Mask, data: Matrix, scores: Floats, score: Callable[[Matrix], Floats], slope: float
+    doubtful: Mask,
+    data: Matrix,
+    scores: Floats,
+    score: Callable[[Matrix], Floats],
+    answering: Answering,
 ) -> Integers:
     """The rows whose answer changes when the doubtful values lie low or high in their usual range."""
     rows = np.flatnonzero(doubtful.any(axis=1))
@@ -116,9 +123,11 @@ def _hanging_on(
         return rows
     part = data.take(rows)
     tries = [score(part.with_values(np.where(doubtful[rows], z, part.values))) for z in (-2, 2)]
-    lowest, highest = slope * np.sort([scores[rows], *tries], axis=0)[[0, -1]]
+    evidence = answering.evidence(np.array([scores[rows], *tries])).reshape(3, len(rows), -1)
+    lowest, highest = evidence.min(axis=0), evidence.max(axis=0)
+    allowed = np.where((lowest < 0) & (highest > 0), _SWAY_ACROSS, _SWAY_WITHIN)
     return rows[
-        highest - lowest > np.where((lowest < 0) & (highest > 0), _SWAY_ACROSS, _SWAY_WITHIN)
+        (highest - lowest > (allowed if answering.has_threshold else _SWAY_ANYWHERE)).any(axis=1)
     ]
 
 

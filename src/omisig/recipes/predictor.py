@@ -1,4 +1,4 @@
-"""A recipe fitted to all samples: everything between a raw table and its probabilities."""
+"""A recipe fitted to all samples: everything between a raw table and its answers."""
 
 from typing import TypeVar
 
@@ -7,10 +7,10 @@ import numpy as np
 from omisig.core.arrays import Floats, fill_gaps
 from omisig.core.matrix import Matrix
 from omisig.operations import Operation, Scorer, apply_all
+from omisig.operations.answers import Answering
 from omisig.operations.base import stored
 from omisig.operations.scales import Log2, Rescale, Standardise
-from omisig.operations.scorers import Calibration
-from omisig.outcomes import TwoGroups, as_two_groups
+from omisig.outcomes import Outcome
 from omisig.preprocessing import ScaleTransform, Standardiser
 from omisig.recipes.experience import Experience
 from omisig.recipes.pipeline import Pipeline, Stage
@@ -22,7 +22,7 @@ Kind = TypeVar("Kind", bound=Operation)
 class Predictor:
     operations: tuple[Operation, ...]
     scorer: Scorer
-    calibration: Calibration
+    calibration: Answering
     experience: Experience
 
     def scores(self, data: Matrix) -> Floats:
@@ -51,9 +51,9 @@ def levels_taken_out(operations: tuple[Operation, ...], logs: Matrix) -> Floats:
     )
 
 
-def fit_predictor(pipeline: Pipeline, data: Matrix, groups: TwoGroups) -> Predictor:
+def fit_predictor(pipeline: Pipeline, data: Matrix, outcome: Outcome) -> Predictor:
     to_logs, to_standard = pipeline.up_to(ScaleTransform), pipeline.up_to(Standardiser)
-    stage = Stage(data, groups).after(*to_logs)
+    stage = Stage(data, outcome).after(*to_logs)
     logs, stage = stage.train, stage.after(*to_standard[len(to_logs) :])
     whole_counts = tuple(
         scale == "counts" and bool((fill_gaps(data.values[:, columns]) % 1 == 0).all())
@@ -62,8 +62,6 @@ def fit_predictor(pipeline: Pipeline, data: Matrix, groups: TwoGroups) -> Predic
     experience = Experience.of(stage.train, levels_taken_out(stage.operations, logs), whole_counts)
     del logs
     stage, learner = stage.after(*pipeline.steps[len(to_standard) :]), pipeline.learner
-    prepared = learner.prepare(stage.train)
-    scorer = learner.learn(prepared, stage.outcome)
-    held_out = learner.held_out_scores(prepared, stage.outcome)
-    calibration = as_two_groups(stage.outcome).calibrate(held_out)
+    scorer, held_out_scores = learner.solve(learner.prepare(stage.train), stage.outcome)
+    calibration = stage.outcome.calibrate(held_out_scores())
     return Predictor(stage.operations, scorer, calibration, experience)

@@ -4,6 +4,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
+from omisig.report.outcome_words import words_of
 from omisig.report.style import BLUE, DIVERGING, GREY, INK, ORANGE, by_group, rule, sides
 from omisig.results import RunResults
 
@@ -14,7 +15,10 @@ def volcano(results: RunResults) -> alt.Chart:
     markers = results.frames.markers.dropna(subset="p_value").sort_values("p_value")
     rest = markers[VOLCANO_POINTS:]
     shown = pd.concat([markers[:VOLCANO_POINTS], rest[:: 1 + len(rest) // VOLCANO_POINTS]])[::-1]
-    has_folds = markers["fold_change"].notna().all()
+    across, title = "effect_size", words_of(results).effect
+    if results.usefulness:
+        has_folds = markers["fold_change"].notna().all()
+        across, title = "difference", "log2 fold change" if has_folds else "Cases less controls"
     kinds = ["stable", "q < 0.05", "other"]
     table = shown[["feature", "difference", "effect_size", "q_value"]].assign(
         height=-np.log10(shown["p_value"].clip(1e-300)),
@@ -24,7 +28,7 @@ def volcano(results: RunResults) -> alt.Chart:
         alt.Chart(table)
         .mark_circle(size=32, opacity=0.8)
         .encode(
-            x=alt.X("difference", title="log2 fold change" if has_folds else "Cases less controls"),
+            x=alt.X(across, title=title),
             y=alt.Y("height", title="−log10 p"),
             color=alt.Color(
                 "kind", title=None, scale={"domain": kinds, "range": [ORANGE, BLUE, GREY]}
@@ -68,7 +72,7 @@ def module_heat_map(results: RunResults) -> alt.HConcatChart:
 
 def marker_plots(results: RunResults) -> alt.FacetChart:
     table = results.frames.marker_values
-    side = (table["group"] == sides(results)[1]).astype(float)
+    side = pd.Series(pd.Index(sides(results)).get_indexer(table["group"]), table.index, float)
     table = table.assign(
         x=side + np.random.default_rng(0).uniform(-0.22, 0.22, len(table)),
         left=side - 0.32,
@@ -77,7 +81,7 @@ def marker_plots(results: RunResults) -> alt.FacetChart:
     ).round(3)
     base = alt.Chart(table, width=165, height=140)
     points = base.mark_circle(size=22, opacity=0.7).encode(
-        x=alt.X("x", axis=None, scale={"domain": [-0.5, 1.5]}),
+        x=alt.X("x", axis=None, scale={"domain": [-0.5, len(sides(results)) - 0.5]}),
         y=alt.Y("value", title=None, scale={"zero": False}),
         color=by_group(results),
         tooltip=["sample_id", "value"],

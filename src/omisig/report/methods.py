@@ -2,6 +2,7 @@
 
 from omisig.recipes import definition
 from omisig.recipes.building import leaves_gaps
+from omisig.report.outcome_words import metric_name, samples, who, words_of
 from omisig.results import RunResults
 from omisig.settings import Recipe
 
@@ -17,7 +18,7 @@ _NORMALISATIONS = {
     "library": "library size",
 }
 _SLOPES = {
-    "groups": "within the groups, with slopes shrunk by empirical Bayes",
+    "groups": "given the outcome, with slopes shrunk by empirical Bayes",
     "all": "on all samples",
     "controls": "on the controls",
 }
@@ -59,7 +60,7 @@ def _preparation(results: RunResults) -> str:
         used = " or ".join(_NORMALISATIONS.get(name, name) for name in methods)
         sentences.append(f"Samples were normalised by {used}.")
     if "depth differs" in {one.code for one in results.findings}:
-        sentences.append("Since the groups differed in depth, counts were first thinned at random.")
+        sentences.append("Since depth went with the outcome, counts were first thinned at random.")
     if recipe.adjust:
         sentences.append(
             f"Each feature was adjusted for {', '.join(recipe.adjust)} by least squares "
@@ -86,7 +87,10 @@ def _model(results: RunResults) -> str:
     if recipe.modules in kinds:
         method = kinds[recipe.modules]
         grouping = f"Features were grouped into {results.model.modules} modules by {method}. "
-    return f"{grouping}The classifier was {definition(recipe.model).describe(recipe)}."
+    return (
+        f"{grouping}The model was {definition(recipe.model).describe(recipe)}. "
+        f"{words_of(results).fitting}"
+    )
 
 
 def _validation(results: RunResults) -> str:
@@ -99,16 +103,10 @@ def _validation(results: RunResults) -> str:
     )
     if balanced_for:
         alike = " and ".join(["fold", *evidence.strata])
-        text += (
-            f"All figures were balanced for {', '.join(balanced_for)} by overlap weights "
-            "(Li, Morgan and Zaslavsky 2018), with splines for numbers. The AUC is over the pairs "
-            f"that share their {alike} (Janes and Pepe 2008), with a score interval for the effective "
-            "sample size, widened for cross-validation."
-        )
+        how = words_of(results).balance.format(alike=alike)
+        text += f"All figures were balanced for {', '.join(balanced_for)} {how}"
     else:
-        text += (
-            "The AUC is the mean over folds, with a score interval widened for cross-validation."
-        )
+        text += words_of(results).metric
     if evidence.permutations_run:
         within = " and ".join(["folds", *evidence.strata])
         conditional = ", conditionally on the confounders" * _has_confounders(results)
@@ -125,9 +123,10 @@ def _has_confounders(results: RunResults) -> bool:
 
 def _markers(results: RunResults) -> str:
     # The first release, which recorded no design, assumed equal variances.
+    tests = words_of(results).tests.format(paired="paired " * results.markers.paired_design)
     is_robust = results.provenance.design is not None
     return (
-        f"Features were tested by {'paired ' * results.markers.paired_design}t-tests on subject means"
+        f"Features were tested by {tests}"
         f"{', with the confounders as terms' * _has_confounders(results)}"
         f"{', allowing for unequal variances' * is_robust}, with Benjamini-Hochberg q-values. "
         "Markers were called stable, module by module, under a bound of "
@@ -138,8 +137,8 @@ def _markers(results: RunResults) -> str:
 def methods_paragraph(results: RunResults) -> str:
     counts, recipe, frames = results.counts, results.settings.recipe, results.frames
     sentences = [
-        f"We analysed {counts.features:,} features in {counts.cases} case and {counts.controls} control "
-        f"samples with omisig {results.provenance.versions['omisig']} "
+        f"We analysed {counts.features:,} features in {samples(counts)} with "
+        f"omisig {results.provenance.versions['omisig']} "
         f"(seed {results.settings.validation.seed}).",
         _preparation(results),
         _gaps(recipe),
@@ -162,20 +161,24 @@ def methods_paragraph(results: RunResults) -> str:
     return " ".join(sentences)
 
 
+def _performance(results: RunResults) -> str:
+    if results.headline.estimate is None:
+        return "None can be given, since too few samples can be compared like for like."
+    return f"{metric_name(results)} {results.details.text}. {results.details.in_practice}"
+
+
 def checklist(results: RunResults) -> list[tuple[str, str, str]]:
     """The TRIPOD+AI items that the software can answer: number, topic and answer."""
-    counts = results.counts
-    left_out = "; ".join(
-        f"{count} ({reason})" for reason, count in results.samples_left_out.items()
-    )
+    counts, words = results.counts, words_of(results)
+    left_out = "; ".join(f"{count} ({why})" for why, count in results.samples_left_out.items())
     sites = "Each site was left out in turn." if len(results.frames.sites) else "Not examined."
+    candidates = f"All {counts.features:,} features; none was chosen outside the folds."
+    files = "model.omisig and panel.omisig, for omisig predict; study.toml repeats the run."
+    poor_input = "A few absent features count as missing. Too many, or another scale, is refused."
+    unequal = [("13", "Unequal groups", words.fitting)] if counts.smallest_group else []
     return [
         ("7", "Preparing the data", _preparation(results)),
-        (
-            "9a",
-            "Candidate predictors",
-            f"All {counts.features:,} features; none was chosen outside the folds.",
-        ),
+        ("9a", "Candidate predictors", candidates),
         ("11", "Gaps", _gaps(results.settings.recipe)),
         (
             "12a, 12c",
@@ -183,46 +186,12 @@ def checklist(results: RunResults) -> list[tuple[str, str, str]]:
             f"{_model(results)} {_validation(results)}",
         ),
         ("12d, 23b", "Differences between sites", sites),
-        (
-            "12e",
-            "Measures",
-            "AUC, sensitivity, specificity, calibration, Brier score and net benefit.",
-        ),
-        (
-            "13",
-            "Unequal groups",
-            "Both groups weigh the same in fitting; probabilities are "
-            "then calibrated to their true shares.",
-        ),
-        (
-            "15",
-            "What the model returns",
-            (
-                f"A probability, called a case above {results.model.threshold:.2f}, the "
-                "training share of cases."
-            ),
-        ),
+        ("12e", "Measures", words.measures),
+        *unequal,
+        ("15", "What the model returns", words.returns),
         ("20a", "Who was left out", left_out or "No one."),
-        (
-            "21",
-            "Numbers analysed",
-            f"{counts.case_subjects} case and {counts.control_subjects} control subjects.",
-        ),
-        (
-            "22",
-            "The model itself",
-            "model.omisig and panel.omisig, for omisig predict; study.toml repeats the run.",
-        ),
-        (
-            "23a",
-            "Performance",
-            f"AUC {results.calls.auc_text}; Brier score {results.evidence.brier_score:.3f}."
-            if results.headline.estimate is not None
-            else "None can be given, since the groups cannot be compared like for like.",
-        ),
-        (
-            "27a",
-            "Poor input in use",
-            "A few absent features count as missing. Too many, or another scale, is refused.",
-        ),
+        ("21", "Numbers analysed", f"{who(counts)}."),
+        ("22", "The model itself", files),
+        ("23a", "Performance", _performance(results)),
+        ("27a", "Poor input in use", poor_input),
     ]

@@ -15,9 +15,9 @@ from omisig.analysis.panel import NEAR
 from omisig.files.cache import cached_text
 from omisig.findings import sentences
 from omisig.pathways.network import CORRELATED
+from omisig.report import outcome_words
 from omisig.report.marker_charts import VOLCANO_POINTS
 from omisig.report.methods import checklist, methods_paragraph
-from omisig.report.style import sides
 from omisig.report.verdict import first_screen
 from omisig.results import Results, RunResults
 
@@ -83,7 +83,12 @@ def render_page(results: Results, charts: dict[str, Any]) -> str:
         "exclusions": results.exclusions,
         "notes": sentences(results.findings, "note"),
         "verdict": first_screen(results),
-        "title": "{1} against {0}".format(*sides(results)),
+        "title": outcome_words.title(results),
+        "words": outcome_words.words_of(results),
+        "metric": outcome_words.metric_name(results),
+        "chance": outcome_words.chance(results),
+        "who": outcome_words.who(results.counts),
+        "samples": outcome_words.samples(results.counts),
         "charts": charts,
         "vega": _vega(),
     }

@@ -5,7 +5,17 @@ from typing import Any
 
 import altair as alt
 
-from omisig.report.style import GREY, ORANGE, UNIT, auc_intervals, diagonal, rule
+from omisig.report.outcome_words import metric_name
+from omisig.report.style import (
+    GREY,
+    ORANGE,
+    UNIT,
+    by_group,
+    diagonal,
+    intervals,
+    metric_domain,
+    rule,
+)
 from omisig.results import ComparisonResults, RunResults
 
 _TICKS = {"values": [0, 0.2, 0.4, 0.6, 0.8, 1], "format": ".1f"}
@@ -22,22 +32,25 @@ def precision_recall(results: RunResults) -> alt.LayerChart:
     curve = alt.Chart(results.frames.precision_recall).mark_line()
     x = alt.X("recall", title="Recall (sensitivity)", scale=UNIT, axis=_TICKS)
     y = alt.Y("precision", title="Precision", scale=UNIT)
-    return curve.encode(x=x, y=y) + rule("y", results.model.threshold)
+    assert results.usefulness
+    return curve.encode(x=x, y=y) + rule("y", results.usefulness.threshold)
 
 
 def permutation_null(results: RunResults) -> alt.LayerChart:
     bars = alt.Chart(results.frames.permutation_null).mark_bar(color=GREY)
-    x = alt.X("auc", bin={"extent": [0, 1], "step": 0.025}, title="AUC", axis=_TICKS)
+    lowest = min(0, results.frames.permutation_null["figure"].min() // 0.1 / 10)
+    bins = {"extent": [lowest, 1], "step": max(0.025, round(-lowest / 40, 2))}
+    x = alt.X("figure", bin=bins, title=metric_name(results), axis=_TICKS)
     y = alt.Y("count()", title="Permutations", axis={"tickMinStep": 1})
-    return bars.encode(x=x, y=y) + rule("x", results.evidence.permutation_observed_auc, ORANGE)
+    return bars.encode(x=x, y=y) + rule("x", results.evidence.permutation_observed_figure, ORANGE)
 
 
 def calibration(results: RunResults) -> alt.LayerChart:
     x = alt.X("predicted", title="Predicted probability", scale=UNIT, axis=_TICKS)
     base = alt.Chart(results.frames.calibration).encode(x=x)
-    bars = base.mark_rule().encode(
-        y=alt.Y("low", title="Observed share of cases", scale=UNIT), y2="high"
-    )
+    if "group" in results.frames.calibration:
+        base = base.encode(color=by_group(results))
+    bars = base.mark_rule().encode(y=alt.Y("low", title="Observed share", scale=UNIT), y2="high")
     return bars + base.mark_circle(size=70, opacity=1).encode(y="observed") + diagonal()
 
 
@@ -45,6 +58,7 @@ def net_benefit(results: RunResults) -> alt.LayerChart:
     table = results.frames.net_benefit.rename(
         columns={"model": "this model", "treat_all": "treat everyone"}
     )
+    assert results.usefulness
     prevalence = results.usefulness.prevalence
     curves = alt.Chart(table.melt("threshold")).mark_line(clip=True)
     return curves.encode(
@@ -57,15 +71,15 @@ def net_benefit(results: RunResults) -> alt.LayerChart:
 
 
 def models(results: RunResults) -> alt.LayerChart:
-    return auc_intervals(results.frames.models, "model")
+    return intervals(results, results.frames.models, "model")
 
 
 def contrasts(results: RunResults) -> alt.LayerChart:
-    return auc_intervals(results.frames.contrasts, "contrast")
+    return intervals(results, results.frames.contrasts, "contrast")
 
 
 def sites(results: RunResults) -> alt.LayerChart:
-    return auc_intervals(results.frames.sites, "site")
+    return intervals(results, results.frames.sites, "site")
 
 
 def panel_sizes(results: RunResults) -> alt.LayerChart:
@@ -76,16 +90,23 @@ def panel_sizes(results: RunResults) -> alt.LayerChart:
         scale={"type": "log", "nice": False},
         axis={"values": table["analytes"].tolist()},
     )
-    base, scale = alt.Chart(table).encode(x=x), {"domain": [min(0.4, table["auc_low"].min()), 1]}
-    band = base.mark_area(opacity=0.15).encode(
-        y=alt.Y("auc_low", title="AUC", scale=scale), y2="auc_high"
+    base, scale = (
+        alt.Chart(table).encode(x=x),
+        {"domain": metric_domain(results, table["figure_low"]), "clamp": True},
     )
-    return band + base.mark_line(point=True).encode(y="auc") + rule("y", results.calls.auc, ORANGE)
+    band = base.mark_area(opacity=0.15).encode(
+        y=alt.Y("figure_low", title=metric_name(results), scale=scale), y2="figure_high"
+    )
+    return (
+        band
+        + base.mark_line(point=True).encode(y="figure")
+        + rule("y", results.headline.estimate, ORANGE)
+    )
 
 
 def best_cells(results: ComparisonResults) -> alt.LayerChart:
-    best = results.frames.grid.drop_duplicates("cell").nlargest(12, "auc")
-    return auc_intervals(best[["cell", "auc", "auc_low", "auc_high"]], "cell")
+    best = results.frames.grid.drop_duplicates("cell").nlargest(12, "figure")
+    return intervals(results, best[["cell", "figure", "figure_low", "figure_high"]], "cell")
 
 
 def module_counts(results: ComparisonResults) -> alt.Chart:

@@ -8,7 +8,13 @@ import altair as alt
 import pandas as pd
 
 from omisig.errors import InputError, listing
-from omisig.report import data_charts, marker_charts, network_chart, performance_charts
+from omisig.report import (
+    data_charts,
+    marker_charts,
+    network_chart,
+    outcome_charts,
+    performance_charts,
+)
 from omisig.report.exports import as_figures, as_graphml, as_workbook
 from omisig.report.page import render_page, render_verdict
 from omisig.report.safe_text import for_charts, for_pages
@@ -19,7 +25,7 @@ from omisig.storage.folder import File
 # Each chart, and the table that it needs. A run that lacks the table has no such chart.
 _CHARTS = {
     draw.__name__: (draw, table)
-    for module in (performance_charts, data_charts, marker_charts, network_chart)
+    for module in (performance_charts, outcome_charts, data_charts, marker_charts, network_chart)
     for draw, table in module.CHARTS.items()
 }
 
@@ -28,7 +34,7 @@ def _has_something_to_draw(table: pd.DataFrame | None) -> bool:
     """Where the groups cannot be compared, no row has a figure."""
     if table is None or table.empty:
         return False
-    return not any(table[name].isna().all() for name in ("auc", "p_value") if name in table)
+    return not any(table[name].isna().all() for name in ("figure", "p_value") if name in table)
 
 
 class Report:
@@ -46,7 +52,8 @@ class Report:
 
     @property
     def chart_names(self) -> list[str]:
-        tables = {name: self.tables.get(table) for name, (_, table) in _CHARTS.items()}
+        frames = self.results.frames.view()
+        tables = {name: frames.get(table) for name, (_, table) in _CHARTS.items()}
         return [name for name, table in tables.items() if _has_something_to_draw(table)]
 
     def chart(self, name: str) -> alt.TopLevelMixin:

@@ -49,6 +49,6 @@ def _with_text(results: Kind, change: Callable[[str], str]) -> Kind:
                 table = table.assign(**{name: table[name].replace(spellings)})
         return table
 
-    tables = {name: changed_table(table) for name, table in results.frames.view().items()}
+    tables = {name: changed_table(table) for name, table in results.own_tables.items()}
     findings = tuple(replace(one, facts=changed(one.facts)) for one in results.findings)
     return results.of_views(changed(results.summary), tables, findings)

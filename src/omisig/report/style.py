@@ -3,8 +3,10 @@
 from typing import Any
 
 import altair as alt
+import numpy as np
 import pandas as pd
 
+from omisig.report.outcome_words import chance, metric_name
 from omisig.results import Results
 
 BLUE, ORANGE, GREEN, GREY, INK = "#0072B2", "#D55E00", "#009E73", "#9AA3AB", "#1F2933"
@@ -50,25 +52,39 @@ def rule(channel: str, value: float | None, colour: str = GREY) -> alt.Chart:
 
 
 def sides(results: Results) -> list[str]:
-    """The words for the controls and for the cases."""
-    groups = results.settings.groups
-    return [" or ".join(groups.control), " or ".join(groups.case)]
+    """The words for each group, the controls first."""
+    return list(results.counts.sides)
 
 
 def by_group(results: Results, **options: Any) -> alt.Color:
-    scale = {"domain": sides(results), "range": [BLUE, ORANGE]}
-    return alt.Color("group:N", title=None, scale=scale, **options)
+    names = sides(results)
+    colours = (
+        {"range": PALETTE[: len(names)]} if len(names) <= len(PALETTE) else {"scheme": "tableau20"}
+    )
+    return alt.Color("group:N", title=None, scale={"domain": names, **colours}, **options)
 
 
-def auc_intervals(table: pd.DataFrame, label: str) -> alt.LayerChart:
-    lowest = min(0.4, table["auc_low"].min() // 0.1 / 10)
-    base = alt.Chart(table, height={"step": 26}).encode(
+def metric_domain(results: Results, lows: pd.Series) -> list[float]:
+    """From a little below chance. A hopeless model's R² can be far lower than is worth showing."""
+    return [float(np.clip(lows.min() // 0.1 / 10, chance(results) - 0.5, chance(results) - 0.1)), 1]
+
+
+def intervals(results: Results, table: pd.DataFrame, label: str) -> alt.LayerChart:
+    numbers = ("figure", "figure_low", "figure_high")
+    titles = (metric_name(results), "Low", "High")
+    base = alt.Chart(table[[label, *numbers]], height={"step": 26}).encode(
         y=alt.Y(f"{label}:N", sort=table[label].tolist(), title=None),
         tooltip=[
             label,
-            *(alt.Tooltip(name, format=".3f") for name in ("auc", "auc_low", "auc_high")),
+            *(
+                alt.Tooltip(one, title=name, format=".3f")
+                for one, name in zip(numbers, titles, strict=True)
+            ),
         ],
     )
-    axis = alt.X("auc_low", title="AUC, with its 95% interval", scale={"domain": [lowest, 1]})
-    bars = base.mark_rule(size=2).encode(x=axis, x2="auc_high")
-    return bars + base.mark_circle(size=90, opacity=1).encode(x="auc") + rule("x", 0.5)
+    scale = {"domain": metric_domain(results, table["figure_low"]), "clamp": True}
+    axis = alt.X("figure_low", title=f"{titles[0]}, with its 95% interval", scale=scale)
+    bars = base.mark_rule(size=2).encode(x=axis, x2="figure_high")
+    return (
+        bars + base.mark_circle(size=90, opacity=1).encode(x="figure") + rule("x", chance(results))
+    )

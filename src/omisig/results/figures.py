@@ -1,6 +1,7 @@
 """The figures of a result, in small parts. Each field is a key of summary.json.
 
-A field has a default only if the first release did not store it.
+A field has a default only if the first release did not store it, or an outcome may lack it. In the
+views, `figure` in a name becomes the outcome's metric.
 """
 
 import math
@@ -28,14 +29,19 @@ class Figures(BaseModel):
 
 
 class Scored(Figures):
-    auc: float | None
-    auc_interval: Interval | None
+    figure: float | None
+    figure_interval: Interval | None
 
     @property
-    def auc_text(self) -> str:
-        assert self.auc_interval
-        low, high = self.auc_interval
-        return f"{self.auc:.2f} (95% interval {low:.2f} to {high:.2f})"
+    def text(self) -> str:
+        assert self.figure_interval
+        low, high = self.figure_interval
+        return f"{self.figure:z.2f} (95% interval {low:z.2f} to {high:z.2f})"
+
+    @property
+    def in_practice(self) -> str:
+        """What the figure amounts to."""
+        return ""
 
 
 class Headline(Figures):
@@ -44,20 +50,28 @@ class Headline(Figures):
     estimate: float | None
     interval: Interval | None
     verdict: Verdict
-    unbalanced_estimate: float
+    unbalanced_estimate: float | None
     balanced_for: list[str]
     inseparable_from: list[str]
 
 
 class Counts(Figures):
-    cases: int
-    controls: int
+    samples: int
+    subjects: int
     features: int
-    case_subjects: int
-    control_subjects: int
+    folds: int
+    sides: dict[str, int]
+    """The samples in each group, or on each side of a number or an event."""
+    smallest_group: int | None = None
+    """In subjects."""
+    events: int | None = None
+    # Of two groups.
+    cases: int | None = None
+    controls: int | None = None
+    case_subjects: int | None = None
+    control_subjects: int | None = None
     effective_cases: float | None = None
     effective_controls: float | None = None
-    folds: int
 
 
 class InputFile(Figures):
@@ -78,21 +92,92 @@ class Calls(Scored):
     specificity: float | None
 
 
+class CallDetails(Calls):
+    brier_score: float | None
+    accuracy_interval: Interval | None = None
+    sensitivity_interval: Interval | None = None
+    specificity_interval: Interval | None = None
+
+    @property
+    def in_practice(self) -> str:
+        return (
+            f"The model finds {self.sensitivity:.0%} of cases and clears {self.specificity:.0%} "
+            "of controls."
+        )
+
+
+class ClassDetails(Scored):
+    accuracy: float | None
+    balanced_accuracy: float | None
+    majority_accuracy: float
+    brier_score: float | None
+
+    @property
+    def in_practice(self) -> str:
+        return (
+            f"The model calls {self.accuracy:.0%} of samples rightly, against "
+            f"{self.majority_accuracy:.0%} for always answering the largest class."
+        )
+
+
+class NumberDetails(Scored):
+    correlation: float | None
+    mean_absolute_error: float | None
+    root_mean_squared_error: float | None
+    outcome_sd: float
+    prediction_margin: float
+    prediction_coverage: float
+    """The share of samples whose value lay within the margin of their prediction."""
+
+    @property
+    def in_practice(self) -> str:
+        return (
+            f"Predictions correlate with the outcome at {self.correlation:z.2f}, and miss it by "
+            f"{self.mean_absolute_error:.3g} on average; its SD is {self.outcome_sd:.3g}."
+        )
+
+
+class TimeDetails(Scored):
+    horizon: float
+    horizon_auc: float | None
+    horizon_auc_interval: Interval | None
+
+    @property
+    def in_practice(self) -> str:
+        if not self.horizon_auc_interval:
+            return ""
+        low, high = self.horizon_auc_interval
+        return (
+            f"For having the event by time {self.horizon:g}, the AUC is {self.horizon_auc:.2f} "
+            f"({low:.2f} to {high:.2f})."
+        )
+
+
+DETAILS: dict[str, type[Scored]] = {
+    "two groups": CallDetails,
+    "classes": ClassDetails,
+    "continuous": NumberDetails,
+    "survival": TimeDetails,
+}
+
+
 class Evidence(Figures):
     permutation_p: float | None
     permutations_run: int
-    permutation_observed_auc: float | None
-    majority_accuracy: float
-    single_undersample: Calls | None
-    brier_score: float | None
+    permutation_observed_figure: float | None
     strata: list[str]
 
 
 class Usefulness(Figures):
+    """Of two groups."""
+
     prevalence: float
     ppv: float | None
     npv: float | None
     net_benefit: float | None
+    threshold: float
+    majority_accuracy: float
+    single_undersample: Calls | None
 
 
 class PanelFigures(Scored):
@@ -108,7 +193,6 @@ class FinalModel(Figures):
     normalisation: list[str]
     qc_corrected: bool
     modules: int
-    threshold: float
     blend: dict[str, float]
     panel: PanelFigures
 
@@ -121,20 +205,17 @@ class MarkerFigures(Figures):
 
 
 class BestCell(Scored):
-    uncorrected_auc: float | None
+    uncorrected_figure: float | None
     best: dict[str, Any]
     cells: int
     layouts: dict[str, str]
     """The title of each of the papers' tables."""
 
 
-class Validation(Calls):
-    cases: int
-    controls: int
+class Validation(Figures):
+    outcome: str
+    metric: str
     verdict: Verdict
     balanced_for: list[str]
-    unbalanced_auc: float
-    accuracy_interval: Interval | None
-    sensitivity_interval: Interval | None
-    specificity_interval: Interval | None
-    brier_score: float | None
+    unbalanced_figure: float | None
+    tally: dict[str, int]

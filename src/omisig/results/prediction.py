@@ -6,20 +6,21 @@ from typing import Any
 import pandas as pd
 
 from omisig.findings import Finding, sentences
-from omisig.results.figures import Validation
+from omisig.results.figures import Scored, Validation
+from omisig.results.naming import FIGURE, renamed_keys
 
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
     table: pd.DataFrame
     """One row for each sample."""
-    prevalence: float
-    validation: Validation | None
+    scored: int
+    prevalence: float | None
+    """Of two groups."""
+    horizon: float | None
+    """Of risks."""
+    validation: tuple[Validation, Scored] | None
     findings: tuple[Finding, ...]
-
-    @property
-    def scored(self) -> int:
-        return int(self.table["probability"].count())
 
     @property
     def median_distance(self) -> float:
@@ -28,13 +29,20 @@ class Prediction:
     @property
     def summary(self) -> dict[str, Any]:
         table, warnings = self.table.set_index("sample_id"), sentences(self.findings, "warning")
+        assumed = {"prevalence": self.prevalence, "horizon": self.horizon}
         return {
             "scored": self.scored,
             "uncalled": table["reason"][table["reason"] != ""].to_dict(),
-            "prevalence": self.prevalence,
+            **{name: value for name, value in assumed.items() if value is not None},
             "median_distance": self.median_distance,
             "outlying": table.index[table["outlying"]].tolist(),
-            "validation": self.validation.view() if self.validation else None,
+            "validation": _view(*self.validation) if self.validation else None,
             "warnings": warnings,
             "notes": [*sentences(self.findings, "note"), *warnings],
         }
+
+
+def _view(validation: Validation, details: Scored) -> dict[str, Any]:
+    own, figures = validation.view(), details.view()
+    headline = {"estimate": figures["figure"], "interval": figures["figure_interval"]}
+    return renamed_keys(own.pop("tally") | own | headline | figures, FIGURE, validation.metric)

@@ -8,8 +8,9 @@ import pandas as pd
 
 from omisig.findings import Finding, sentences, words
 from omisig.results.figures import (
+    DETAILS,
     BestCell,
-    Calls,
+    CallDetails,
     Counts,
     Evidence,
     Figures,
@@ -17,8 +18,10 @@ from omisig.results.figures import (
     Headline,
     MarkerFigures,
     Provenance,
+    Scored,
     Usefulness,
 )
+from omisig.results.naming import FIGURE, renamed_columns, renamed_keys
 from omisig.results.tables import ComparisonTables, RunTables, Tables
 from omisig.settings import Analysis, Comparison, Study
 
@@ -54,7 +57,7 @@ class Results:
         for part in vars(self).values():
             if isinstance(part, Figures) and part is not self.provenance:
                 summary |= part.view()
-        return summary | {
+        return renamed_keys(summary, FIGURE, self.headline.metric) | {
             "samples_left_out": self.samples_left_out,
             "warnings": sentences(self.findings, "warning"),
             "notes": sentences(self.findings, "note"),
@@ -64,13 +67,22 @@ class Results:
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
-        return self.frames.view() | {"exclusions": self.exclusions}
+        return self.own_tables | {"exclusions": self.exclusions}
+
+    @property
+    def own_tables(self) -> dict[str, pd.DataFrame]:
+        """Without those that follow from the findings."""
+        return renamed_columns(self.frames.view(), FIGURE, self.headline.metric)
 
     @classmethod
     def of_views(
         cls, summary: dict[str, Any], tables: dict[str, pd.DataFrame], findings: tuple[Finding, ...]
     ) -> Self:
-        kinds: dict[str, Any] = {one.name: one.type for one in fields(cls)}
+        kinds, metric = cls._kinds(summary["outcome"]), summary["metric"]
+        summary, tables = (
+            renamed_keys(summary, metric, FIGURE),
+            renamed_columns(tables, metric, FIGURE),
+        )
         parts = {
             "findings": findings,
             "settings": kinds["settings"].parse(summary["settings"]),
@@ -79,6 +91,11 @@ class Results:
         figures = {name: kinds[name].model_validate(summary) for name in kinds.keys() - parts}
         return cls(**parts, **figures)
 
+    @classmethod
+    def _kinds(cls, outcome: str) -> dict[str, Any]:
+        """The type of each field that this outcome has."""
+        return {one.name: one.type for one in fields(cls)}
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RunResults(Results):
@@ -86,11 +103,18 @@ class RunResults(Results):
 
     settings: Study
     frames: RunTables
-    calls: Calls
+    details: Scored
     evidence: Evidence
-    usefulness: Usefulness
     model: FinalModel
     markers: MarkerFigures
+    usefulness: Usefulness | None = None
+
+    @classmethod
+    def _kinds(cls, outcome: str) -> dict[str, Any]:
+        kinds = super()._kinds(outcome) | {"details": DETAILS[outcome], "usefulness": Usefulness}
+        if DETAILS[outcome] is not CallDetails:
+            del kinds["usefulness"]
+        return kinds
 
 
 @dataclass(frozen=True, eq=False, repr=False)

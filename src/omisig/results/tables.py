@@ -55,6 +55,10 @@ class RunTables(Tables):
     precision_recall: pd.DataFrame = field(default_factory=pd.DataFrame)
     calibration: pd.DataFrame = field(default_factory=pd.DataFrame)
     net_benefit: pd.DataFrame = field(default_factory=pd.DataFrame)
+    pairs: pd.DataFrame = field(default_factory=pd.DataFrame)
+    confusion: pd.DataFrame = field(default_factory=pd.DataFrame)
+    observed: pd.DataFrame = field(default_factory=pd.DataFrame)
+    risk_groups: pd.DataFrame = field(default_factory=pd.DataFrame)
     panel: pd.DataFrame = field(default_factory=pd.DataFrame)
     panel_sizes: pd.DataFrame = field(default_factory=pd.DataFrame)
     # Several blocks.

@@ -1,9 +1,10 @@
-"""Elastic-net logistic regression along a path of penalties, for many subsamples in one call."""
+"""Logistic or linear elastic nets along a path of penalties, for many subsamples in one call."""
 
 import numpy as np
 
 from omisig.core.arrays import Floats, Integers, Mask
 from omisig.core.jit import kernel
+from omisig.outcomes import Outcome
 
 # Of the penalty. About 1% of selections then differ from those of an exact solution.
 TOLERANCE = 1e-2
@@ -14,12 +15,13 @@ _MAX_SWEEPS = 100
 @kernel
 def logistic_paths(
     values: Floats,
-    is_case: Mask,
+    target: Mask | Floats,
     shares: Floats,
     subsamples: Integers,
     path: Floats,
     ridge: float,
     tol: float,
+    is_linear: bool,
 ) -> Floats:
     """Summed over the subsamples: [selected, coefficient] by penalties by features, then intercept.
 
@@ -27,6 +29,8 @@ def logistic_paths(
     weighing half, spread over its samples as `shares` are. `path` holds the penalties as shares of
     the smallest that selects nothing. The solver works on the features that have broken the
     optimality condition so far, and checks all the others after each solve.
+
+    `target` says who is a case. If `is_linear`, it holds numbers, and the loss is half the squared error.
     """
     size, n_features = subsamples.shape[1], values.shape[1]
     totals, gradient = np.zeros((2, len(path), n_features + 1)), np.empty(n_features)
@@ -36,17 +40,18 @@ def logistic_paths(
     # Rows of `state`, one entry per sample.
     state, scratch = np.empty((5, size)), np.empty((2, capacity))
     for member in range(len(subsamples)):
-        cases = controls = 0.0
+        cases = total = 0.0
         for row in subsamples[member]:
-            cases += shares[row] * is_case[row]
-            controls += shares[row] * (not is_case[row])
+            cases += shares[row] * target[row]
+            total += shares[row]
+        mean = cases / total if is_linear else 0.5
         for i, row in enumerate(subsamples[member]):
-            case = is_case[row]
-            state[_TARGET, i], state[_MARGIN, i] = case, 0.0
-            state[_SHARE, i] = 0.5 * shares[row] / (cases if case else controls)
-            state[_RESIDUAL, i] = state[_SHARE, i] * (case - 0.5)
+            of_its_kind = total if is_linear else 2 * (cases if target[row] else total - cases)
+            state[_TARGET, i], state[_MARGIN, i] = target[row], mean * is_linear
+            state[_SHARE, i] = shares[row] / of_its_kind
+            state[_RESIDUAL, i] = state[_SHARE, i] * (target[row] - mean)
         largest = worst = _gradient(values, subsamples, member, state, is_waiting, gradient)
-        n_working, weights[capacity] = np.int64(0), 0.0
+        n_working, weights[capacity] = np.int64(0), mean * is_linear
         for step in range(len(path) if largest > 1e-12 else 0):
             penalty, solved = largest * path[step], False
             while not solved or (worst > penalty and n_working < capacity):
@@ -58,7 +63,7 @@ def logistic_paths(
                         for i in range(size):
                             columns[n_working, i] = values[subsamples[member, i], j]
                         n_working += 1
-                _solve(columns, n_working, penalty, ridge, tol, weights, state, scratch)
+                _solve(columns, n_working, penalty, ridge, tol, weights, state, scratch, is_linear)
                 worst = _gradient(values, subsamples, member, state, is_waiting, gradient)
                 solved = True
             for place in range(n_working):
@@ -109,6 +114,7 @@ def _solve(
     weights: Floats,
     state: Floats,
     scratch: Floats,
+    is_linear: bool,
 ) -> None:
     """Proximal Newton steps, which update `weights` (the intercept is last) and `state`.
 
@@ -119,7 +125,8 @@ def _solve(
         total = shift = 0.0
         for i in range(size):
             error = abs(state[_RESIDUAL, i]) / state[_SHARE, i]
-            state[_CURVATURE, i] = state[_SHARE, i] * max(error * (1 - error), 1e-5)
+            curvature = 1.0 if is_linear else max(error * (1 - error), 1e-5)
+            state[_CURVATURE, i] = state[_SHARE, i] * curvature
             total += state[_CURVATURE, i]
             shift += state[_RESIDUAL, i]
         weights[-1] += shift / total
@@ -157,7 +164,16 @@ def _solve(
                 converged = sweep == 0
                 break
         for i in range(size):
-            fitted = 1 / (1 + np.exp(-state[_MARGIN, i]))
+            fitted = state[_MARGIN, i] if is_linear else 1 / (1 + np.exp(-state[_MARGIN, i]))
             state[_RESIDUAL, i] = state[_SHARE, i] * (state[_TARGET, i] - fitted)
         if converged:
             return
+
+
+def elastic_net(
+    values: Floats, outcome: Outcome, shares: Floats, path: Floats, ridge: float
+) -> Floats:
+    """For each penalty, the coefficients and then the intercept. A share may be zero."""
+    target = outcome.is_upper if outcome.has_groups else outcome.target
+    rows, is_linear = np.flatnonzero(shares)[None], not outcome.has_groups
+    return logistic_paths(values, target, shares, rows, path, ridge, TOLERANCE, is_linear)[1]

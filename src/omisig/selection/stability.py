@@ -32,6 +32,8 @@ def stability_scores(
     equal = np.ones(len(is_case))
     for member, rows in enumerate(subsamples):
         halves = complementary_halves(is_case, rows, n_pairs, rng)
-        counts = logistic_paths(values, is_case, equal, halves, PATH, 0.0, TOLERANCE)[0, :, :-1]
+        counts = logistic_paths(values, is_case, equal, halves, PATH, 0.0, TOLERANCE, False)[
+            0, :, :-1
+        ]
         scores[member] = counts.mean(axis=0) / len(halves)
     return scores

@@ -41,7 +41,7 @@ class Analysis(Composed):
     @property
     def named_columns(self) -> list[str]:
         design = dict(self.columns).values()
-        named = (self.groups.group, *design, *self.recipe.adjust, *self.selection.covariate)
+        named = (*self.groups.columns, *design, *self.recipe.adjust, *self.selection.covariate)
         return [name for name in named if name]
 
 

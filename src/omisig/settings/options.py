@@ -8,6 +8,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
 from omisig.errors import InputError
 
+# The command line's name for an option, where Python reserves that word.
+KEYWORD_OPTIONS = {"class": "classes"}
 _Single = str | int | float | Path
 
 
@@ -79,6 +81,7 @@ class Composed(BaseModel):
     @classmethod
     def parse(cls, options: dict[str, Any], source: str = "") -> Self:
         known = cls.option_names()
+        options = {KEYWORD_OPTIONS.get(name, name): value for name, value in options.items()}
         for name in (name for name in options if name not in known):
             raise InputError(f"{source}{name!r} is not an option.")
         parts: dict[str, Any] = {

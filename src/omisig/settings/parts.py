@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from omisig.errors import InputError
 from omisig.settings.choices import (
     DEFAULT_FALSE_SELECTIONS,
     AdjustOn,
@@ -52,7 +53,7 @@ class Reading(Options):
 
 
 class Groups(Options):
-    """Who is compared with whom."""
+    """What is to be predicted: two groups, several classes, a number, or the time to an event."""
 
     group: str | None = None
     """The column that holds the groups."""
@@ -60,6 +61,48 @@ class Groups(Options):
     """The label of the cases. May repeat, to pool labels."""
     control: tuple[str, ...] = ()
     """The label of the controls. May repeat, to pool labels."""
+    classes: tuple[str, ...] = ()
+    """A label of the group column. Repeat it for each of three or more classes."""
+    outcome: str | None = None
+    """The column of a number to predict, such as a severity score."""
+    time: str | None = None
+    """The column of times until the event, or until a subject was last seen without it."""
+    event: str | None = None
+    """The column that says whether the event happened."""
+    event_label: tuple[str, ...] = ()
+    """The label that means the event, unless that is 1, yes or true. May repeat."""
+    horizon: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+    """The time up to which risks are given. Unset: that by which half the events had happened."""
+
+    @property
+    def kind(self) -> str:
+        """That of the outcome."""
+        asked = {
+            "two groups": self.case or self.control,
+            "classes": self.classes,
+            "continuous": self.outcome,
+            "survival": self.time or self.event or self.event_label or self.horizon,
+        }
+        kinds = [kind for kind, is_asked in asked.items() if is_asked] or ["two groups"]
+        if len(kinds) > 1 or (self.group and kinds[0] in ("continuous", "survival")):
+            raise InputError(
+                "Ask one question: --group with --case and --control, --group with --class, "
+                "--outcome, or --time with --event."
+            )
+        return kinds[0]
+
+    @property
+    def columns(self) -> list[str]:
+        return [name for name in (self.group, self.outcome, self.time, self.event) if name]
+
+    @property
+    def main_column(self) -> str | None:
+        return next(iter(self.columns), None)
+
+    @property
+    def labels(self) -> dict[str, list[str]]:
+        """By column, the labels that mark a study sample. With none, any number but 0 does."""
+        return {name: [*self.case, *self.control, *self.classes] for name in self.columns[:1]}
 
 
 class Columns(Options):
@@ -104,7 +147,7 @@ class Selection(Options):
 
 
 class Recipe(Options):
-    """What is fitted, from the raw table to the classifier."""
+    """What is fitted, from the raw table to the model."""
 
     scale: tuple[Scale, ...] = ("auto",)
     """What the values are: raw intensities, counts, raw with negatives, or fit to use."""
@@ -113,7 +156,7 @@ class Recipe(Options):
     max_missing: Share = 0.8
     """Drop features that are missing in a larger share of the training samples."""
     adjust: tuple[str, ...] = ()
-    """A confounder: cases are compared with controls who are alike in it. May repeat."""
+    """A confounder: only samples that are alike in it are compared. May repeat."""
     adjust_on: AdjustOn = "groups"
     """Where a confounder's effect is measured: within the groups, or as the papers do."""
     model: Model = "consensus"

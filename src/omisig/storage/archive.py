@@ -36,7 +36,7 @@ def pack(results: Results) -> bytes:
     with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
         archive.writestr("about.json", json.dumps(about))
         archive.writestr("summary.json", json.dumps(results.summary))
-        for name, table in results.frames.view().items():
+        for name, table in results.own_tables.items():
             archive.writestr(f"{name}.parquet", table.to_parquet(index=False))
     return content.getvalue()
 
@@ -84,6 +84,13 @@ def _from_unnumbered(summary: dict[str, Any], tables: dict[str, pd.DataFrame]) -
         "unbalanced_estimate": summary["auc"],
         "balanced_for": [],
         "inseparable_from": rivals,
+        "samples": summary["cases"] + summary["controls"],
+        "subjects": summary["case_subjects"] + summary["control_subjects"],
+        "smallest_group": min(summary["case_subjects"], summary["control_subjects"]),
+        "sides": {
+            " or ".join(summary["settings"][side]): summary[f"{side}s"]
+            for side in ("control", "case")
+        },
     }
     findings = (
         *(note("as said", text=text) for text in summary["notes"]),

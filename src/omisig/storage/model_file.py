@@ -18,10 +18,11 @@ from omisig.errors import InputError
 from omisig.files.whole import write_whole
 from omisig.operations.covariates import SubtractCovariates
 from omisig.operations.scales import Log2, Select, Standardise, from_log2
+from omisig.outcomes import Classes
 from omisig.readers.cells.limits import ALWAYS_UNPACKED_BYTES
-from omisig.recipes import SignatureClassifier, definition
-from omisig.recipes.classifier import Origin
+from omisig.recipes import ESTIMATORS, SignatureClassifier, SignatureModel, definition
 from omisig.recipes.predictor import Predictor
+from omisig.recipes.whole import Origin
 from omisig.storage.model_format_1 import as_format_2
 from omisig.storage.model_tree import decode, encode
 
@@ -37,16 +38,17 @@ class _Refused(Exception):
     """The file may be whole, and is still not opened."""
 
 
-def save_model(model: SignatureClassifier, path: str | Path) -> None:
+def save_model(model: SignatureModel, path: str | Path) -> None:
     write_whole(Path(path), pack_model(model))
 
 
-def pack_model(model: SignatureClassifier) -> bytes:
+def pack_model(model: SignatureModel) -> bytes:
     if not hasattr(model, "predictor_"):
         raise InputError("Fit the model before saving it.")
     arrays: dict[str, Any] = {}
     names = getattr(model, "feature_names_in_", None)
     content = {
+        "outcome": model.kind_,
         "predictor": model.predictor_,
         "origin": model.origin_,
         "options": model.get_params(deep=False),
@@ -54,11 +56,11 @@ def pack_model(model: SignatureClassifier) -> bytes:
         "width": model.n_features_in_,
         "layout": model.layout_,
         "blocks": model.block_mask_,
-        "classes": model.classes_.tolist(),
-        "case": model.case_position_,
+        "classes": getattr(model, "classes_", np.empty(0)).tolist(),
+        "case": getattr(model, "case_position_", None),
     }
     tree = encode(content, arrays)
-    tree["self_check"] = _made_up_probabilities(_model_of(tree, arrays)).round(6).tolist()
+    tree["self_check"] = _made_up_answers(_model_of(tree, arrays)).tolist()
     document = {
         "format": "omisig model",
         "format_version": FORMAT_VERSION,
@@ -75,7 +77,7 @@ def pack_model(model: SignatureClassifier) -> bytes:
     return file.getvalue()
 
 
-def load_model(path: str | Path) -> SignatureClassifier:
+def load_model(path: str | Path) -> SignatureModel:
     try:
         content = Path(path).read_bytes()
     except OSError as error:
@@ -91,7 +93,7 @@ def load_model(path: str | Path) -> SignatureClassifier:
         ) from None
 
 
-def _unpack(content: bytes, name: str) -> SignatureClassifier:
+def _unpack(content: bytes, name: str) -> SignatureModel:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         _check_size(archive, name, len(content))
         document = json.loads(archive.read("model.json"))
@@ -108,38 +110,38 @@ def _unpack(content: bytes, name: str) -> SignatureClassifier:
     elif document["sha256"] != _digest(tree, arrays):
         raise ValueError("changed since it was written")
     model = _model_of(tree, arrays)
-    probabilities = _made_up_probabilities(model)
-    if not np.allclose(
-        probabilities, tree.get("self_check", probabilities), rtol=0, atol=_TOLERANCE
-    ):
+    answers = _made_up_answers(model)
+    if not np.allclose(answers, tree.get("self_check", answers), rtol=0, atol=_TOLERANCE):
         raise _Refused(
-            f"{name} does not give here the probabilities that it gave when it was saved. Use omisig "
+            f"{name} does not give here the answers that it gave when it was saved. Use omisig "
             f"{document['omisig']}, and report this."
         )
     return model
 
 
-def _model_of(tree: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> SignatureClassifier:
-    model = SignatureClassifier(**tree["options"])
+def _model_of(tree: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> SignatureModel:
+    model = ESTIMATORS[tree["outcome"]](**tree["options"])
+    model.kind_ = tree["outcome"]
     definition(model.recipe.model)  # This checks the options.
     model.predictor_ = decode(tree["predictor"], Predictor, arrays)
     model.origin_ = decode(tree["origin"], Origin | None, arrays)
     model.block_mask_ = decode(tree["blocks"], Mask | None, arrays)
     layout = decode(tree["layout"], Mapping[str, tuple[str, ...]] | None, arrays)
     model.layout_ = layout and {block: list(names) for block, names in layout.items()}
-    model.n_features_in_, model.case_position_ = (
-        tree["width"],
-        {None: None, 0: 0, 1: 1}[tree["case"]],
-    )
-    first, second = tree["classes"]
-    model.classes_ = np.array([first, second], object if isinstance(first, str) else None)
+    model.n_features_in_ = tree["width"]
+    if isinstance(model, SignatureClassifier):
+        first, _, *further = classes = tree["classes"]
+        if bool(further) != (model.kind_ == Classes.kind):
+            raise ValueError("classes")
+        model.classes_ = np.array(classes, object if isinstance(first, str) else None)
+        model.case_position_ = {None: None, 0: 0, 1: 1}[tree["case"]]
     if tree["columns"] is not None:
         names = decode(tree["columns"], tuple[str, ...], arrays)
         model.feature_names_in_ = np.array(names, object).reshape(model.n_features_in_)
     return model
 
 
-def _made_up_probabilities(model: SignatureClassifier) -> Floats:
+def _made_up_answers(model: SignatureModel) -> Floats:
     """Of samples that lie among the training ones, so that no probability is saturated."""
     predictor, covariates = model.predictor_, {}
     correction = predictor.find(SubtractCovariates)
@@ -156,7 +158,10 @@ def _made_up_probabilities(model: SignatureClassifier) -> Floats:
     for scale, own in zip(logs.scales, raw.select(columns).block_columns, strict=True):
         values = from_log2(wanted[:, own], scale, logs.floors[own])
         raw.values[:, columns[own]] = values.round() if scale == "counts" else values
-    return np.asarray_chkfinite(predictor.calibration(predictor.scores(raw)))
+    scores, calibration = predictor.scores(raw), predictor.calibration
+    answers = np.asarray_chkfinite(calibration(scores))
+    # A number can be of any size, so it is compared in units of its own margin.
+    return (answers if calibration.has_threshold else calibration.evidence(scores)).round(6)
 
 
 def _digest(tree: Any, arrays: Mapping[str, np.ndarray]) -> str:

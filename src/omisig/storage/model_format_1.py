@@ -12,16 +12,17 @@ from scipy import sparse
 
 from omisig.core.arrays import Mask
 from omisig.operations import Operation, Scorer
+from omisig.operations.answers import Calibration
 from omisig.operations.blend import Blend, Committee, Consensus, Viewed, Views
 from omisig.operations.covariates import CovariateTerms, SubtractCovariates
 from omisig.operations.gaps import Fill, FillFromBasis, FillFromNeighbours
 from omisig.operations.modules import AverageModules, EncodeModules
 from omisig.operations.scales import Log2, Rescale, Rescaling, Select, Standardise
-from omisig.operations.scorers import Calibration, Centred, KernelScore, LinearScore
+from omisig.operations.scorers import Centred, KernelScore, LinearScore
 from omisig.operations.votes import Ballot, Forests, LinearMembers
-from omisig.recipes.classifier import Origin
 from omisig.recipes.experience import Experience
 from omisig.recipes.predictor import Predictor
+from omisig.recipes.whole import Origin
 
 
 def as_format_2(tree: Any, arrays: Mapping[str, np.ndarray]) -> dict[str, Any]:
@@ -34,11 +35,15 @@ def as_format_2(tree: Any, arrays: Mapping[str, np.ndarray]) -> dict[str, Any]:
     scorer, state = _scorer(old.pipeline_.learner, blocks), vars(old)
     origin = None
     if labels := state.get("labels_"):
-        origin = Origin(
-            labels["group"], labels["case"], labels["control"], {}, state.get("qc_reference_")
-        )
+        question = {
+            "group": (labels["group"],),
+            "case": labels["case"],
+            "control": labels["control"],
+        }
+        origin = Origin(question, {}, state.get("qc_reference_"))
     names = state.get("feature_names_in_")
     return {
+        "outcome": "two groups",
         "predictor": Predictor(operations, scorer, calibration, _experience(old, logs)),
         "origin": origin,
         "options": {

@@ -62,7 +62,8 @@ def decode(tree: Any, wanted: Any, arrays: Mapping[str, np.ndarray]) -> Any:
     if origin in (str, bool, int, float):
         return _of_type(tree, float | int if origin is float else origin)
     kind = KINDS[tree["kind"]]
-    types = get_type_hints(kind)
+    hints = get_type_hints(kind)
+    types = {one.name: hints[one.name] for one in fields(kind)}
     if not issubclass(kind, origin) or tree.keys() != {"kind", *types}:
         raise ValueError(tree["kind"])
     return kind(**{name: decode(tree[name], one, arrays) for name, one in types.items()})

@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote_to_bytes
 import tomli_w
 
 from omisig.errors import InputError
-from omisig.settings import Comparison, Composed, Study
+from omisig.settings import Comparison, Composed, Groups, Study
 from omisig.settings.options import map_paths
 from omisig.spelling import printable
 
@@ -24,7 +24,18 @@ def read_settings(kind: type[Settings], path: str | Path | None, given: dict[str
     stored = {} if path is None else _read(kind, Path(path))
     if given.get("model", stored.get("model")) != stored.get("model", given.get("model")):
         stored = _without_model(stored)
-    return kind.parse(stored | _anchored(kind.parse(given), Path.cwd()))
+    overriding = _anchored(kind.parse(given), Path.cwd())
+    return kind.parse(_without_other_outcome(stored, overriding) | overriding)
+
+
+def _without_other_outcome(stored: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """Another kind of outcome replaces the file's, and keeps at most its group column."""
+    names = Groups.model_fields.keys()
+    old, new = (Groups.parse({name: one[name] for name in names & one}) for one in (stored, given))
+    if new.kind == old.kind or not new.model_fields_set - {"group"}:
+        return stored
+    dropped = names - {"group"} if new.case or new.control or new.classes else names
+    return {name: value for name, value in stored.items() if name not in dropped}
 
 
 def _read(kind: type[Composed], path: Path) -> dict[str, Any]:

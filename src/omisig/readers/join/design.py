@@ -95,7 +95,11 @@ def _labelled(samples: pd.DataFrame, study_labels: Mapping[str, Sequence[str]]) 
     is_labelled = np.zeros(len(samples), bool)
     for given, labels in study_labels.items():
         for name in _columns(samples, given):
-            is_labelled |= samples[name].map(label_key).isin(set(map(label_key, labels))).to_numpy()
+            if labels:
+                has = samples[name].map(label_key).isin(set(map(label_key, labels)))
+            else:
+                has = samples[name].str.contains("[1-9]")
+            is_labelled |= has.to_numpy(bool)
     return is_labelled
 
 

@@ -14,7 +14,7 @@ class ModelDefinition:
     learner: Callable[[Recipe, int], Learner]
     """From the recipe and a seed."""
     describe: Callable[[Recipe], str]
-    """For the report's Methods, after "The classifier was"."""
+    """For the report's Methods, after "The model was"."""
     defaults: Mapping[str, Any] = field(
         default_factory=lambda: {"imputer": "mean", "modules": "none"}
     )
@@ -25,6 +25,8 @@ class ModelDefinition:
     """Its few features are measured without the others, so it cannot normalise and needs them all."""
     ranks_modules: bool = False
     """It is the papers' ensemble, so the markers' modules and ranks can be its own."""
+    needs_groups: bool = False
+    """It serves two groups or classes, and no number or time."""
     blends_blocks: bool = False
     rivals: tuple[str, ...] = ()
     """The models that are shown beside it."""

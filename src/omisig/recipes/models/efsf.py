@@ -44,4 +44,5 @@ MODEL = ModelDefinition(
     describe=_describe,
     defaults={"imputer": "knn", "modules": "kmeans", "keep": 15},
     ranks_modules=True,
+    needs_groups=True,
 )

@@ -1,9 +1,9 @@
-"""Elastic-net logistic regression."""
+"""An elastic net: logistic for groups, and otherwise linear."""
 
 from omisig.learners import ElasticNetModel
 from omisig.recipes.models import ModelDefinition
 
 MODEL = ModelDefinition(
     learner=lambda recipe, seed: ElasticNetModel(seed),
-    describe=lambda recipe: "elastic-net logistic regression, tuned by inner cross-validation",
+    describe=lambda recipe: "an elastic net, tuned by inner cross-validation",
 )

@@ -5,5 +5,5 @@ from omisig.recipes.models import ModelDefinition
 
 MODEL = ModelDefinition(
     learner=lambda recipe, seed: PLSDAModel(seed),
-    describe=lambda recipe: "PLS-DA, tuned by inner cross-validation",
+    describe=lambda recipe: "partial least squares, tuned by inner cross-validation",
 )

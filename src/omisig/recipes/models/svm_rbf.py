@@ -6,4 +6,5 @@ from omisig.recipes.models import ModelDefinition
 MODEL = ModelDefinition(
     learner=lambda recipe, seed: RBFSVMModel(seed),
     describe=lambda recipe: "a Gaussian support vector machine, tuned by inner cross-validation",
+    needs_groups=True,
 )
