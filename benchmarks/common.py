@@ -5,6 +5,7 @@ import ctypes
 import platform
 import re
 import time
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
@@ -96,6 +97,7 @@ def print_environment(*packages):
     print(f"{platform.machine()}, Python {platform.python_version()}, {versions}\n")
 
 
+@cache
 def outcome_cohort(name):
     """A table of `outcomes/`, and its sample sheet."""
     folder = OUTCOMES / name

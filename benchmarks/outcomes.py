@@ -79,7 +79,7 @@ def accuracy(_):
 
 
 def run(values, sheet, kind, **options):
-    """`omisig.run` with default settings and no drawing: its summary and its model."""
+    """`omisig.run` with default settings and no drawing."""
     options |= {
         "classes": {"group": "group", "classes": sorted(set(sheet.get("group", [])))},
         "continuous": {"outcome": "value"},
@@ -89,7 +89,7 @@ def run(values, sheet, kind, **options):
         values.to_csv(table := Path(name, "table.csv"))
         sheet.to_csv(samples := Path(name, "sheet.csv"))
         found = omisig.run(table, samples=samples, out=Path(name, "out"), jobs=1, **options)
-        return found.summary, omisig.load_model(Path(name, "out", "model.omisig"))
+        return found.summary
 
 
 def made_up(kind, driver, rng):
@@ -128,7 +128,7 @@ def null_run(kind, planted, seed):
             [values * draw.rng.lognormal(0, 0.4 * draw.sd, values.shape) for _ in "abc"]
         )
         values.index = sheet.index
-    return run(values, sheet, kind, permutations=19, repeats=1, folds=5, **options)[0]
+    return run(values, sheet, kind, permutations=19, repeats=1, folds=5, **options)
 
 
 def nulls(seeds):
@@ -167,13 +167,14 @@ def covers(name, kind, outcome, size, seed):
         driver = driver / driver.std() * (outcome == "made up, with a signal")
         sheet = pd.DataFrame(made_up(kind, driver, rng), X.index)
     ours, y = rng.permutation(len(X)) < size, y_of(sheet, kind)
-    wanted = sheet.filter(["group", "value", "time", "event"])
-    found, model = run(X[ours], wanted[ours], kind, permutations=0, subject="none")
+    asked = {} if kind == "survival" else {"outcome": kind}
+    found = omisig.evaluate(X[ours], y[ours], **asked, permutations=0, jobs=1, random_state=seed)
+    model = ESTIMATORS[kind](random_state=seed).fit(X[ours], y[ours])
     with warnings.catch_warnings(action="ignore"):
-        true, (low, high) = score(y[~ours], answers(model, X[~ours], kind), kind), found["interval"]
+        true, (low, high) = score(y[~ours], answers(model, X[~ours], kind), kind), found.interval
         ends = model.predict_interval(X[~ours]) if kind == "continuous" else None
     held = np.nan if ends is None else np.mean((ends[:, 0] <= y[~ours]) & (y[~ours] <= ends[:, 1]))
-    return true, found["estimate"], low <= true <= high, high - low, held
+    return true, found.estimate, low <= true <= high, high - low, held
 
 
 def coverage(seeds):

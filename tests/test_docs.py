@@ -9,9 +9,9 @@ from dataclasses import fields
 from pathlib import Path
 
 import pytest
-from cohorts import omisig
+from cohorts import QUICK, omisig
 
-from omisig import simulate_blocks
+from omisig import simulate_blocks, simulate_outcomes
 from omisig.operations import KINDS
 from omisig.settings import Study
 
@@ -79,3 +79,12 @@ def test_the_model_files_page_lists_every_kind_and_field():
     assert {name: re.findall(r"\w+", listed) for name, listed in rows} == {
         name: [one.name for one in fields(kind)] for name, kind in KINDS.items()
     }
+
+
+def test_outcomes_page():
+    made = simulate_outcomes(60, 20, random_state=0)
+    made.values.to_csv("plasma.csv")
+    made.samples.to_csv("clinical.csv")
+    for command in examples("docs/outcomes.md", "sh")[0].splitlines():
+        words = shlex.split(command)[1:]
+        assert omisig(*words, *QUICK * (words[0] == "run")) == 0

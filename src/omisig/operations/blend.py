@@ -1,4 +1,4 @@
-"""The consensus: five scorers for each block, and their blend."""
+"""The consensus: several scorers for each block, and their blend."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple

@@ -110,7 +110,7 @@ class Continuous(Outcome):
         seen, (size,) = np.log(max(1 - estimate, 1e-12)), sizes.groups
 
         def excess(true: float) -> float:
-            variance = 4 * min(abs(np.expm1(true)) + _IDLE_VARIANCE, 1) / size
+            variance = 4 * (_IDLE_VARIANCE - np.expm1(-abs(true))) / size
             return (seen - true) ** 2 - Z_95**2 * variance * (_INFLATION if cross_validated else 1)
 
         reach = 10 / np.sqrt(size)

@@ -6,6 +6,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
+from omisig.report.outcome_words import words_of
 from omisig.report.style import DIVERGING, GREEN, GREY, INK
 from omisig.results import RunResults
 
@@ -87,7 +88,7 @@ def network(results: RunResults) -> alt.LayerChart:
         .add_params(shown)
     )
     largest = float(nodes["change"].abs().max()) or 1.0
-    title = "log2 fold change" if nodes["fold_change"].notna().all() else "Effect size (SDs)"
+    title = "log2 fold change" if nodes["fold_change"].notna().all() else words_of(results).effect
     base = alt.Chart(nodes, width=_SIDE, height=_SIDE)
     points = base.mark_point(size=260, opacity=1, stroke=INK, strokeWidth=1).encode(
         **position("x", "y"),

@@ -26,6 +26,8 @@ class Words:
     cannot_tell: str
     effect: str
     """The heading of a marker's effect size."""
+    directions: tuple[str, str]
+    """Of a marker that goes up, and of one that goes down."""
     # For the Methods.
     metric: str
     balance: str
@@ -52,6 +54,7 @@ _WORDS = {
         everyone="Comparing every case with every control",
         cannot_tell="the groups cannot be separated from {names}. Too few cases have a control like them",
         effect="Effect size",
+        directions=("up", "down"),
         metric="The AUC is the mean over folds, with a score interval widened for cross-validation.",
         balance=_OVERLAP,
         fitting=_EVENLY,
@@ -69,6 +72,7 @@ _WORDS = {
             "the classes cannot be separated from {names}. Some have too few samples like another's"
         ),
         effect="Effect size against the rest",
+        directions=("up", "down"),
         metric=(
             "The one-against-one AUC (Hand and Till 2001) is the mean over pairs of classes and folds, "
             "with a score interval widened for cross-validation."
@@ -87,6 +91,7 @@ _WORDS = {
         everyone="Counting all differences between samples",
         cannot_tell="the outcome cannot be separated from {names}. Too little of it varies otherwise",
         effect="Effect size",
+        directions=("rises with it", "falls with it"),
         metric=(
             "R² is that of all held-out predictions of a repeat together, with a score interval on the "
             "log of the unexplained share, widened for cross-validation."
@@ -112,6 +117,7 @@ _WORDS = {
         everyone="Comparing every subject with every other",
         cannot_tell="the times cannot be separated from {names}. Too few subjects can be compared",
         effect="Log hazard ratio per SD",
+        directions=("more means sooner", "more means later"),
         metric="Harrell's C is the mean over folds, with a score interval widened for cross-validation.",
         balance=(
             "by weighing each pair by the chance that a Cox model of them, with splines for numbers, gave "
@@ -145,7 +151,9 @@ def title(results: Results) -> str:
     groups, sides = results.settings.groups, list(results.counts.sides)
     if groups.time:
         return f"{groups.time} until {' or '.join(groups.event_label) or groups.event}"
-    return groups.outcome or " against ".join(sides if groups.classes else sides[::-1])
+    if groups.outcome:
+        return f"Predicting {groups.outcome}"
+    return " against ".join(sides if groups.classes else sides[::-1])
 
 
 def who(counts: Counts) -> str:

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import pandas as pd
-
 from omisig.errors import listing
 from omisig.findings import Finding, sentences, warning
 from omisig.findings.wording import METRICS
@@ -82,12 +80,15 @@ def _certainty(results: RunResults, low: float, high: float) -> str:
     return f"{test} The interval rests on {subjects}.{limit}"
 
 
-def _markers(markers: pd.DataFrame) -> str:
+def _markers(results: RunResults) -> str:
+    markers, (up, down) = results.frames.markers, words_of(results).directions
     stable = markers[markers["stable"]].sort_values("p_value")
     if stable.empty:
         return "No marker is stable. Those ranked below may well be chance."
     first = stable.head(_NAMED_MARKERS)
-    how = first["direction"] + (" in " + first["stands_out"] if "stands_out" in first else "")
+    how = first["direction"].replace({"up": up, "down": down}) + (
+        " in " + first["stands_out"] if "stands_out" in first else ""
+    )
     named = ", ".join(first["feature"] + " (" + how + ")")
     modules = stable["module"].nunique()
     count = f"{len(stable)} stable marker{'s' * (len(stable) > 1)} in {modules} module{'s' * (modules > 1)}"
@@ -119,7 +120,7 @@ def _answers(results: Results) -> dict[str, str | None]:
             "How strong?": f"{figure} {results.details.in_practice}".strip(),
             "Like for like?": balance,
             "How sure?": _certainty(results, *interval),
-            "Which markers?": _markers(results.frames.markers),
+            "Which markers?": _markers(results),
         }
     if interval and isinstance(results, ComparisonResults):
         winner = results.winner
