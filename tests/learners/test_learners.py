@@ -142,10 +142,14 @@ def simulate_signal(kind, rows, seed):
 @pytest.mark.parametrize(
     ("kind", "least", "leaders"),
     [
-        ("dense", 0.9, {"all features", "strong features", "broad trend"}),
-        ("sparse", 0.88, {"few features", "strong features"}),
+        (
+            "dense",
+            0.9,
+            {"likeness in all features", "likeness in the strong features", "broad trend"},
+        ),
+        ("sparse", 0.88, {"a few features", "likeness in the strong features"}),
         ("spread", 0.88, {"changed spread"}),
-        ("undetected", 0.8, {"strong features", "ensemble"}),
+        ("undetected", 0.8, {"likeness in the strong features", "ensemble"}),
     ],
 )
 def test_the_consensus_follows_the_kind_of_signal(kind, least, leaders):

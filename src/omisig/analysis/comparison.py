@@ -33,7 +33,7 @@ _ALL_FEATURES = "all"
 
 def compare(data: Dataset, comparison: Comparison, runner: Runner) -> ComparisonResults:
     plan = plan_folds(data.outcome, comparison.validation)
-    covariates, findings = check_confounding(data, comparison.validation.seed)
+    covariates, _, findings = check_confounding(data, comparison.validation.seed)
     cells, tables, scores = _cells(comparison.search), [], []
     lists = {_ALL_FEATURES: data.matrix}
     for path in comparison.search.feature_list:
@@ -63,8 +63,8 @@ def compare(data: Dataset, comparison: Comparison, runner: Runner) -> Comparison
     found = Estimate(winner.corrected, winner.corrected_interval)
     return ComparisonResults(
         headline=overview.headline(plan, found, plain.corrected, None),
-        counts=overview.counts(data, plan),
-        provenance=overview.provenance(data, comparison),
+        counts=overview.counts(plan, data.sides, len(data.features)),
+        provenance=overview.provenance(data.sources, data.columns, comparison),
         findings=overview.worded_for(data.outcome, [*data.findings, *findings]),
         settings=overview.for_sharing(comparison),
         frames=ComparisonTables(

@@ -1,12 +1,13 @@
 """Is it biology? The outcome against every sample column and against missingness, before any model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
+from omisig.analysis.table_one import by_subject, table_one
 from omisig.core.arrays import Floats, Mask
 from omisig.core.confounders import orthonormal
 from omisig.core.regression import simes
@@ -24,9 +25,10 @@ from omisig.readers.join.covariates import holds_dates
 _PERMUTATIONS = 999
 MISSINGNESS = "share of values missing or zero"
 BALANCED, NAMED, OTHER, MEASURED, BLOCK = "balanced for", "named", "not named", "measured", "block"
+DESCRIBED = "described"
 
 
-def _basis(column: pd.Series) -> Floats:
+def basis_of(column: pd.Series) -> Floats:
     """Columns that span a covariate's categories, or its ranks and then their distance from the middle."""
     if column.dtype != np.float64:
         return orthonormal(pd.get_dummies(column, dtype=float).to_numpy())
@@ -65,19 +67,27 @@ def _describe(column: pd.Series, dated: bool) -> str:
     )
 
 
-def check_confounding(data: Dataset, seed: int) -> tuple[pd.DataFrame, list[Finding]]:
-    """The cohort table, with a permutation test by subject for each row.
+def check_confounding(
+    data: Dataset, seed: int, described: Sequence[str] = ()
+) -> tuple[pd.DataFrame, pd.DataFrame, list[Finding]]:
+    """A row for each column, with a permutation test by subject; and the same as a paper's Table 1.
 
-    Of the columns that the study does not use, it holds those that differ between the groups.
+    Of the columns that the study does not use, they hold those that are `described`, or that go
+    with the outcome.
     """
     columns, headings = _columns(data), side_headings(data)
+    wanted = {str(sample_column(data.samples, name).name) for name in described}
+    for name in sorted(
+        wanted - {*columns, *(sample_column(data.samples, one).name for one in data.covariates)}
+    ):
+        columns[name] = (DESCRIBED, covariate_frame(data.samples, [name])[name])
     everyone = plan_one_test(data.outcome, seed).unbalanced
     draws = range(_PERMUTATIONS if columns else 0)
     outcomes = [everyone.outcome, *(everyone.permuted(one).outcome for one in draws)]
     labels = np.array(list(map(_targets, outcomes)))
     rows = []
     for name, (role, column) in columns.items():
-        basis = _basis(column)
+        basis = basis_of(column)
         explained = _explained(labels, basis)
         by_chance = explained[1:].mean()
         is_a_column = role not in (MEASURED, BLOCK)
@@ -88,7 +98,7 @@ def check_confounding(data: Dataset, seed: int) -> tuple[pd.DataFrame, list[Find
                 "covariate": name,
                 "role": role,
                 **{
-                    key: _describe(column[data.sides == side], dated)
+                    key: _describe(by_subject(data, column, side), dated)
                     for side, key in headings.items()
                 },
                 "adjusted": role == BALANCED,
@@ -100,12 +110,14 @@ def check_confounding(data: Dataset, seed: int) -> tuple[pd.DataFrame, list[Find
     names = ["covariate", "role", *headings.values(), "adjusted", "explained", "p_value"]
     table = pd.DataFrame(rows, columns=[*names, "in_spread"])
     others = table.query("role == @OTHER")
-    table = table.drop(others.index[q_values(others["p_value"].to_numpy(float)) >= 0.05])
-    findings = list(_findings(table.query("p_value < 0.05")))
+    is_idle = table.index.isin(others.index[q_values(others["p_value"].to_numpy(float)) >= 0.05])
+    findings = list(_findings(table[~is_idle].query("p_value < 0.05 and role != @DESCRIBED")))
+    table = table[~is_idle | table["covariate"].isin(wanted)]
+    shown = {row.covariate: (columns[row.covariate][1], row.p_value) for row in table.itertuples()}
     by_question = [_detection_p(data, one.is_upper) for one in everyone.outcome.questions]
     if len(uneven := data.features[q_values(simes(np.column_stack(by_question))) < 0.05]):
         findings.append(warning("uneven detection", features=uneven))
-    return table.reset_index(drop=True), findings
+    return table.reset_index(drop=True), table_one(data, shown, headings), findings
 
 
 def side_headings(data: Dataset) -> dict[str, str]:
@@ -124,12 +136,9 @@ def _columns(data: Dataset) -> dict[str, tuple[str, pd.Series]]:
         if sample_column(data.samples, name).name not in columns:
             columns[name] = (BALANCED if name in confounders.names else NAMED, column)
     used = {sample_column(data.samples, name).name for name in columns}
-    for name in data.samples.columns.difference([*data.asked, *used], sort=False):
-        if name not in dict(data.columns).values():
-            with suppress(InputError):  # A column that no one asked for must not stop the run.
-                column = covariate_frame(data.samples, [name])[name]
-                if _is_testable(column, data.sides):
-                    columns[name] = (OTHER, column)
+    for name, column in usable_columns(data).items():
+        if name not in used and name not in dict(data.columns).values():
+            columns[name] = (OTHER, column)
     share = data.undetected.sum(axis=1) / (presence @ np.bincount(data.matrix.block_numbers))
     if np.ptp(share) > 0:
         columns[MISSINGNESS] = (MEASURED, pd.Series(share, ids))
@@ -137,6 +146,17 @@ def _columns(data: Dataset) -> dict[str, tuple[str, pd.Series]]:
         if not has.all():
             answers = pd.Series(np.where(has, "yes", "no"), ids, object)
             columns[f"having the block {name}"] = (BLOCK, answers)
+    return columns
+
+
+def usable_columns(data: Dataset) -> dict[str, pd.Series]:
+    """The sample columns, other than the outcome's, that can be read and tested."""
+    columns = {}
+    for name in data.samples.columns.difference(data.asked, sort=False):
+        with suppress(InputError):  # A column that no one asked for must not stop the run.
+            column = covariate_frame(data.samples, [name], list(data.batches))[name]
+            if _is_testable(column, data.sides):
+                columns[name] = column
     return columns
 
 

@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 
 from omisig.core.arrays import Floats
+from omisig.dataset.selection import Dataset
 from omisig.evaluation import horizon, usefulness
 from omisig.evaluation.calls import performance
 from omisig.evaluation.class_calls import confusion, pair_aucs
+from omisig.evaluation.cross_validation import OutOfFold
 from omisig.evaluation.curves import precision_recall_curve, roc_curve
 from omisig.evaluation.folds import Plan
 from omisig.evaluation.metrics import estimate
@@ -29,11 +31,26 @@ class Details:
     scores: Floats = field(repr=False)
     answers: Floats = field(repr=False)
     cross_validated: bool
+    margins: Floats | None = field(default=None, repr=False)
+    """Of two groups: how far each score lies above the cut-off."""
+
+    @classmethod
+    def held_out(cls, plan: Plan, found: OutOfFold) -> "Details":
+        assert found.answers is not None
+        return DETAILS[plan.outcome.kind](plan, found.scores, found.answers, True, found.margins)
 
     @staticmethod
     def columns(scores: Floats, answers: Floats, labels: np.ndarray) -> dict[str, np.ndarray]:
         """What a user reads for each sample. The names of calls start with "prediction"."""
         raise NotImplementedError
+
+    def predictions(self, data: Dataset) -> pd.DataFrame:
+        """Each sample's answer, averaged over the repeats."""
+        scores = self.scores if self.margins is None else self.margins
+        labels = np.array(data.sides.categories, object)
+        columns = self.columns(scores.mean(axis=0), self.answers.mean(axis=0), labels)
+        observed = self.observed() or {"group": data.samples[data.asked[0]]}
+        return pd.DataFrame(observed | columns, data.samples.index).reset_index()
 
     def observed(self) -> dict[str, np.ndarray]:
         """The outcome, unless it is a label of the sample sheet."""
@@ -62,7 +79,9 @@ class OfTwoGroups(Details):
         return {"probability": answers, "prediction": labels[1 * (scores > 0)]}
 
     def figures(self) -> Scored:
-        found = performance(self.plan, self.scores, cross_validated=self.cross_validated)
+        found = performance(
+            self.plan, self.scores, self.margins, cross_validated=self.cross_validated
+        )
         cases, controls = self.plan.sizes.groups
         return CallDetails(
             **self._headline(),
@@ -76,7 +95,7 @@ class OfTwoGroups(Details):
     def tables(self) -> Tables:
         plan = self.plan
         return {
-            "roc": roc_curve(plan, self.scores),
+            "roc": roc_curve(plan, self.scores, self.answers),
             "precision_recall": precision_recall_curve(plan, self.scores),
             "calibration": usefulness.calibration_table(
                 plan.outcome.is_case, self.answers, plan.weights

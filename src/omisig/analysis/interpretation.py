@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from omisig.analysis.marker_values import TOP_MODULES
 from omisig.dataset.selection import Dataset
 from omisig.findings import Finding, warning
 from omisig.markers.signature import Signature
@@ -20,9 +21,6 @@ from omisig.readers.layout.assemble import text_frame
 from omisig.readers.layout.table import find_table
 from omisig.results.tables import ABSENT, RunTables
 from omisig.settings import Extras
-
-TOP_MODULES = 15
-_PLOTTED_MARKERS, _HEAT_MAP_SAMPLES, _PLOTTED_SAMPLES = 8, 150, 600
 
 
 @dataclass(frozen=True)
@@ -73,7 +71,7 @@ def _synonyms(path: Path) -> pd.DataFrame:
 
 
 def with_marker_tables(
-    tables: RunTables, data: Dataset, signature: Signature, knowledge: Knowledge, seed: int
+    tables: RunTables, signature: Signature, knowledge: Knowledge, seed: int
 ) -> RunTables:
     markers = signature.markers.set_index("feature")
     markers["direction"] = np.sign(markers["effect_size"]).map({1: "up", -1: "down"}).fillna("")
@@ -84,19 +82,15 @@ def with_marker_tables(
     top = signature.modules[(signature.modules.filter(like="rank") <= TOP_MODULES).any(axis=1)]
     members = signature.members[signature.members["module"].isin(top["module"])]
     modules = signature.modules.join(class_purity(members, knowledge.classes, seed), on="module")
-    leading = (
-        markers.dropna(subset="p_value")
-        .sort_values(["stable", "p_value"], ascending=[False, True], kind="stable")
-        .reset_index()
-    )
-    evidence = (signature.contrasts, signature.logged)
-    nodes, edges = marker_network(leading, knowledge.sets, *evidence)
-    plotted = signature.logged[leading["feature"].head(_PLOTTED_MARKERS)]
-    heat = signature.module_values[modules["module"].head(TOP_MODULES)]
+    markers = markers.sort_values(["stable", "p_value"], ascending=[False, True], kind="stable")
+    evidence, leading = (signature.contrasts, signature.logged), markers.dropna(subset="p_value")
+    nodes, edges = marker_network(leading.reset_index(), knowledge.sets, *evidence)
     return replace(
         tables,
         markers=markers.reset_index(),
-        signature=markers.query("selectors_agreeing > 0").reset_index()
+        signature=markers.query("selectors_agreeing > 0")
+        .sort_values("rank", kind="stable")
+        .reset_index()
         if has_selectors
         else ABSENT,
         modules=modules,
@@ -105,16 +99,4 @@ def with_marker_tables(
         identifier_problems=knowledge.identifiers.problems,
         network_nodes=nodes,
         network_edges=edges,
-        marker_values=_by_sample(data, plotted, "feature", _PLOTTED_SAMPLES),
-        module_values=_by_sample(data, heat, "module", _HEAT_MAP_SAMPLES),
     )
-
-
-def _by_sample(data: Dataset, values: pd.DataFrame, kind: str, most: int) -> pd.DataFrame:
-    """Long form, for an even spread of at most `most` samples."""
-    rows = np.unique(np.linspace(0, len(values) - 1, most).astype(int))
-    index = pd.MultiIndex.from_arrays(
-        [data.samples.index, data.group_names], names=["sample_id", "group"]
-    )
-    table = values.set_axis(index).iloc[rows].rename_axis(columns=kind)
-    return table.stack().dropna().rename("value").reset_index()

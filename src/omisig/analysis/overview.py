@@ -4,13 +4,13 @@ import platform
 from collections.abc import Iterable
 from dataclasses import replace
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any, TypeVar
 
 import pandas as pd
 
 from omisig import __version__
 from omisig.core.arrays import Floats
-from omisig.dataset.selection import Dataset
 from omisig.evaluation.calls import performance
 from omisig.evaluation.folds import Plan
 from omisig.evaluation.metrics import Estimate, estimate
@@ -19,7 +19,7 @@ from omisig.files.fingerprints import fingerprints
 from omisig.findings import Finding
 from omisig.outcomes import Outcome, Survival, TwoGroups
 from omisig.results.figures import Counts, Headline, InputFile, Provenance
-from omisig.settings import Analysis
+from omisig.settings import Analysis, Columns, Composed
 from omisig.settings.options import map_paths
 from omisig.spelling import printable
 
@@ -45,7 +45,9 @@ def performance_table(plan: Plan, scores: Iterable[Floats]) -> pd.DataFrame:
     )
 
 
-def headline(plan: Plan, found: Estimate, unbalanced: float, p: float | None) -> Headline:
+def headline(
+    plan: Plan, found: Estimate, unbalanced: float, p: float | None, fails_in: Iterable[str] = ()
+) -> Headline:
     return Headline(
         outcome=plan.outcome.kind,
         metric=plan.outcome.metric,
@@ -54,6 +56,7 @@ def headline(plan: Plan, found: Estimate, unbalanced: float, p: float | None) ->
         verdict=judge(type(plan.outcome), found.interval, p),
         unbalanced_estimate=unbalanced,
         balanced_for=plan.confounders.names,
+        fails_in=list(fails_in),
         inseparable_from=_inseparable_from(plan),
     )
 
@@ -66,7 +69,7 @@ def _inseparable_from(plan: Plan) -> list[str]:
     return [name for name in names if not plan.balanced_for(only(name)).comparable] or names
 
 
-def counts(data: Dataset, plan: Plan) -> Counts:
+def counts(plan: Plan, sides: pd.Categorical, n_features: int) -> Counts:
     outcome = plan.outcome
     by_person = outcome.by_person
     own: dict[str, Any] = {"events": by_person.n_events} if isinstance(by_person, Survival) else {}
@@ -79,9 +82,9 @@ def counts(data: Dataset, plan: Plan) -> Counts:
     return Counts(
         samples=len(outcome),
         subjects=len(by_person.subject_kinds),
-        features=len(data.features),
+        features=n_features,
         folds=plan.n_folds,
-        sides=data.sides.value_counts().to_dict(),
+        sides=sides.value_counts().to_dict(),
         **own,
     )
 
@@ -92,11 +95,11 @@ def worded_for(outcome: Outcome, findings: Iterable[Finding]) -> tuple[Finding, 
     return tuple(replace(one, facts=one.facts | facts) for one in findings)
 
 
-def provenance(data: Dataset, settings: Analysis) -> Provenance:
-    paths = dict.fromkeys(path.resolve() for path in (*data.sources, *settings.input_files))
+def provenance(sources: Iterable[Path], columns: Columns, settings: Composed) -> Provenance:
+    paths = dict.fromkeys(path.resolve() for path in (*sources, *settings.input_files))
     ours, hashes = {"omisig": __version__, "python": platform.python_version()}, fingerprints()
     return Provenance(
-        design=dict(data.columns),
+        design=dict(columns),
         versions=ours | {name: version(name) for name in _LIBRARIES},
         inputs=[
             InputFile(file=printable(one.name), sha256=hashes[one])

@@ -1,28 +1,32 @@
 """The smallest panel that comes near the full model, as a model of its own."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from omisig.analysis.fitting import fit_model
-from omisig.analysis.models import Models
+from omisig.analysis.models import Models, panel_recipe
 from omisig.analysis.overview import performance_table
 from omisig.core.arrays import Floats, Integers
 from omisig.dataset.selection import Dataset
+from omisig.errors import InputError, listing
 from omisig.evaluation.bootstrap import correct_for_choice
 from omisig.evaluation.folds import Plan
+from omisig.evaluation.metrics import Estimate, estimate
 from omisig.learners import PanelModel
+from omisig.learners.panel import PANEL_SIZES
 from omisig.operations import apply_all
 from omisig.operations.covariates import SubtractCovariates
 from omisig.operations.scales import Log2, MarkDiluted, Select, Standardise
 from omisig.operations.scorers import Joined, LinearScore
 from omisig.outcomes import Classes, Survival, TwoGroups
-from omisig.preprocessing import Normaliser
-from omisig.recipes import SignatureModel, Stage, build
+from omisig.preprocessing import FeatureFilter, Normaliser
+from omisig.recipes import SignatureClassifier, SignatureModel, Stage, build, definition
 from omisig.recipes.predictor import Predictor, fit_predictor
 from omisig.results.figures import PanelFigures
-from omisig.settings import Study
+from omisig.settings import Recipe, Study
 
 NEAR = 0.02
 _SUBSTITUTES, _SUBSTITUTE_CORRELATION = 3, 0.7
@@ -40,6 +44,7 @@ class Panel:
     figures: PanelFigures
     curve: pd.DataFrame
     analytes: pd.DataFrame
+    recipe: Recipe
 
 
 def smallest_near(figures: Floats) -> Integers:
@@ -48,17 +53,38 @@ def smallest_near(figures: Floats) -> Integers:
     return np.argmax(panels >= np.minimum(figures[-1] - NEAR, panels.max(axis=0)), axis=0)
 
 
+def panel_sizes(data: Dataset, study: Study) -> list[int]:
+    """Those to try. Named analytes are checked now, before any long work."""
+    eligible, recipe = data.matrix.eligible, study.recipe
+    if eligible is not None:
+        steps = build(recipe, 0).up_to(FeatureFilter)
+        kept = Stage(data.matrix, data.outcome).after(*steps).operations[-1]
+        assert isinstance(kept, Select)
+        dropped = data.features[eligible].difference(data.features[kept.columns])
+        if len(dropped) == eligible.sum() or (study.extras.panel and len(dropped)):
+            raise InputError(
+                f"The panel cannot use {listing(dropped)}: too many gaps, constant or noisy."
+            )
+    most = len(data.features) if eligible is None else int(eligible.sum())
+    if study.extras.panel:
+        return [most]
+    is_the_model = definition(recipe.model).stands_alone and isinstance(recipe.keep, int)
+    return sorted(
+        {min(size, most) for size in ([int(recipe.keep or 0)] if is_the_model else PANEL_SIZES)}
+    )
+
+
 def find_panel(data: Dataset, study: Study, plan: Plan, models: Models) -> Panel:
-    recipe, seed = study.recipe.for_model("panel", keep=1), study.validation.seed
+    recipe, seed = panel_recipe(study.recipe, 1), study.validation.seed
     checked = Stage(data.matrix, data.outcome).after(*build(recipe, seed).up_to(Normaliser))
-    needs_ratios = checked.train.diluted is not None
     # One analyte makes no ratio.
-    sizes = list(models.panel_scores)[needs_ratios and len(models.panel_scores) > 1 :]
+    sizes = list(models.panel_scores)
+    sizes = sizes[1:] if checked.train.diluted is not None and len(sizes) > 1 else sizes
     scores = [models.panel_scores[size] for size in sizes]
     choice = correct_for_choice(plan, [*scores, models.headline.scores], smallest_near)
-    curve = performance_table(plan, scores)
+    curve = performance_table(plan, scores).filter(like="figure")
     curve.insert(0, "analytes", sizes)
-    recipe = recipe.model_copy(update={"keep": sizes[choice.position]})
+    recipe = panel_recipe(study.recipe, sizes[choice.position])
     pipeline = build(recipe, seed)
     among_all = fit_predictor(pipeline, data.matrix, data.outcome)
     assert isinstance(pipeline.learner, PanelModel)
@@ -81,15 +107,29 @@ def find_panel(data: Dataset, study: Study, plan: Plan, models: Models) -> Panel
     correlations[:, chosen] = 0
     analytes = weights.rename_axis("feature").reset_index()
     analytes["substitutes"] = [_substitutes(row, data.features[kept]) for row in correlations]
+    is_chosen = len(sizes) > 1
+    found = (
+        Estimate(choice.corrected, choice.corrected_interval)
+        if is_chosen
+        else estimate(plan, scores[0])
+    )
     figures = PanelFigures(
         analytes=list(weights.index),
-        figure=choice.corrected,
-        figure_interval=choice.corrected_interval,
+        figure=found.value,
+        figure_interval=found.interval,
+        chosen="by the user"
+        if study.extras.panel
+        else "for size"
+        if is_chosen
+        else "at a set size",
+        threshold=model.threshold_
+        if isinstance(model, SignatureClassifier) and study.groups.case
+        else None,
         near_full_model=bool(choice.own >= models.headline.estimate - NEAR),
-        ratios=needs_ratios,
+        ratios=checked.train.diluted is not None and len(chosen) > 1,
         formula=formula,
     )
-    return Panel(model, figures, curve, analytes)
+    return Panel(model, figures, curve, analytes, recipe)
 
 
 def _left_sides(data: Dataset) -> dict[str, str]:
@@ -126,14 +166,19 @@ def _formula(
     intercept = line.intercept - weights @ standardise.mean
     parts = zip(weights, np.array(logs.scales)[blocks], names, logs.floors, strict=True)
     terms = [(weight, _TERM[kind].format(name, floor)) for weight, kind, name, floor in parts]
+    corrections = ""
     if correction := predictor.find(SubtractCovariates):
         per_unit = -(correction.slopes @ weights) / correction.terms.sd
         intercept -= per_unit @ correction.terms.mean
-        terms += zip(per_unit, correction.terms.names, strict=True)
-    formula = "".join(
+        own = _as_sum(zip(per_unit, correction.terms.names, strict=True))
+        corrections = f" + ({own.removeprefix(' +').strip()})"
+    return weights, f"{intercept:.5g}{_as_sum(terms)}{corrections}"
+
+
+def _as_sum(terms: Iterable[tuple[float, str]]) -> str:
+    return "".join(
         f" {'−' if weight < 0 else '+'} {abs(weight):.5g} × {term}" for weight, term in terms
     )
-    return weights, f"{intercept:.5g}{formula}"
 
 
 def _substitutes(correlations: Floats, names: pd.Index) -> str:

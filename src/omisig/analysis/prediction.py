@@ -7,33 +7,34 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from omisig.analysis.details import DETAILS
-from omisig.core.arrays import Floats
+from omisig.analysis import overview
+from omisig.analysis.details import DETAILS, Details
 from omisig.dataset.columns import covariate_frame
 from omisig.dataset.design import find_structure
 from omisig.dataset.new_samples import groups_of, read_new_samples
-from omisig.dataset.question import Question, read_question
+from omisig.dataset.question import Question, read_question, sides
 from omisig.dataset.rules import has_label
 from omisig.errors import InputError, listing
 from omisig.evaluation.folds import plan_one_test
-from omisig.evaluation.metrics import measure
+from omisig.evaluation.metrics import estimate, measure
 from omisig.evaluation.usefulness import at_prevalence
-from omisig.evaluation.verdict import judge
 from omisig.findings import Finding, note, warning, words
 from omisig.operations.answers import Calibration, Risk
 from omisig.operations.covariates import SubtractCovariates
-from omisig.outcomes import Classes, Continuous, Outcome, Survival, TwoGroups
+from omisig.outcomes import Classes, Continuous, Survival, TwoGroups
 from omisig.readers.cells.columns import positions_named
 from omisig.recipes import SignatureClassifier, SignatureModel
 from omisig.recipes.doubts import Assessment
 from omisig.recipes.whole import Origin
-from omisig.results import Prediction
-from omisig.results.figures import Scored, Validation
-from omisig.settings import Groups, Scoring
+from omisig.results import ModelResults, Prediction
+from omisig.results.figures import Provenance
+from omisig.results.tables import RunTables
+from omisig.settings import Analysis, Groups, Scoring
 from omisig.spelling import label_key
 
 # A table with a smaller share of sound samples is refused as a whole.
 _LEAST_SOUND = 0.25
+_SHOWN_SHIFTS = 15
 _OPTIONS = {
     TwoGroups.kind: "Name its column and labels with --group, --case and --control.",
     Classes.kind: "Name its column with --group.",
@@ -60,6 +61,8 @@ def predict(model: SignatureModel, tables: Sequence[Path], scoring: Scoring) -> 
     if isinstance(calibration, Risk) and groups.horizon:
         calibration = replace(calibration, horizon=groups.horizon)
     answers, prevalence = calibration(scores), None
+    # With two groups, a score is from here on its distance above the cut-off.
+    scores = scores - (calibration.cut if isinstance(calibration, Calibration) else 0)
     if isinstance(calibration, Calibration):
         assumed = calibration.prevalence
         if is_flipped:
@@ -67,8 +70,16 @@ def predict(model: SignatureModel, tables: Sequence[Path], scoring: Scoring) -> 
         prevalence = scoring.use.prevalence or assumed
         answers = at_prevalence(answers, assumed, prevalence)
     table = _table(DETAILS[model.kind_].columns(scores, answers, labels), found, reasons)
-    table.index = inputs.cohort.samples.index
+    table.index, is_known = inputs.cohort.samples.index, found.were_trained_on()
+    table["main_reasons"] = np.where(reasons == "", found.main_reasons(), "")
+    table["in_training"] = is_known
     findings = [*inputs.findings, *found.findings]
+    if is_known.any():
+        findings.append(
+            warning(
+                "trained on", count=is_known.sum(), total=len(table), samples=table.index[is_known]
+            )
+        )
     if len(uncalled := table["reason"][reasons != ""]):
         facts = {"count": len(uncalled), "total": len(table), "samples": uncalled.index}
         findings.append(warning("uncalled", reason=uncalled.mode()[0], **facts))
@@ -77,17 +88,21 @@ def predict(model: SignatureModel, tables: Sequence[Path], scoring: Scoring) -> 
     # Uncalled samples count too. They lie near the threshold, so leaving them out would flatter.
     horizon = calibration.horizon if isinstance(calibration, Risk) else None
     groups, validation = groups.model_copy(update={"horizon": horizon}), None
-    question, lacking = _known_outcomes(
-        inputs.cohort.samples[~np.isnan(found.distances)], groups, scoring
-    )
+    new = inputs.cohort.samples[~np.isnan(found.distances) & ~is_known]
+    question, lacking = _known_outcomes(new, groups, scoring) if len(new) else (None, [])
     if question:
         rows, design = table.index.get_indexer(question.ids), inputs.cohort.design
         samples = inputs.cohort.samples.iloc[rows]
         structure = find_structure(
             samples, question.columns, question.outcome, columns, design, adjusted.iloc[rows]
         )
-        validation = _validate(structure.outcome, scores[None, rows], answers[None, rows])
         findings += structure.findings
+        details = DETAILS[model.kind_](
+            plan_one_test(structure.outcome), scores[None, rows], answers[None, rows], False
+        )
+        settings = Analysis.parse(groups.model_dump(exclude_defaults=True))
+        provenance = overview.provenance(inputs.cohort.sources, structure.columns, scoring)
+        validation = _validation(details, found.shifts(), settings, provenance, findings)
     scored = len(table) - len(found.faults)
     return Prediction(
         table.reset_index(), scored, prevalence, horizon, validation, (*findings, *lacking)
@@ -188,15 +203,25 @@ def _known_outcomes(
     return None, [lacking]
 
 
-def _validate(outcome: Outcome, scores: Floats, answers: Floats) -> tuple[Validation, Scored]:
-    plan = plan_one_test(outcome)
-    figures = DETAILS[outcome.kind](plan, scores, answers, False).figures()
-    validation = Validation(
-        outcome=outcome.kind,
-        metric=outcome.metric,
-        verdict=judge(type(outcome), figures.figure_interval or (np.nan, np.nan), None),
-        balanced_for=outcome.confounders.names,
-        unbalanced_figure=measure(plan.unbalanced, scores),
-        tally=outcome.by_person.tally,
+def _validation(
+    details: Details,
+    shifts: pd.Series,
+    settings: Analysis,
+    provenance: Provenance,
+    findings: list[Finding],
+) -> ModelResults:
+    plan, scores = details.plan, details.scores
+    tables = details.tables() if plan.comparable else {}
+    tables.pop("precision_recall", None)
+    largest = shifts.dropna().sort_values(key=abs, ascending=False).head(_SHOWN_SHIFTS)
+    tables["shifts"] = largest.rename("shift").rename_axis("feature").reset_index()
+    found = estimate(plan, scores, cross_validated=False)
+    return ModelResults(
+        headline=overview.headline(plan, found, measure(plan.unbalanced, scores), None),
+        counts=overview.counts(plan, sides(plan.outcome, settings.groups), len(shifts)),
+        provenance=provenance,
+        findings=overview.worded_for(plan.outcome, findings),
+        settings=settings,
+        frames=RunTables(**tables),
+        details=details.figures(),
     )
-    return validation, figures

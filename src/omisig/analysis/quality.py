@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import stats
 from sklearn.utils.extmath import randomized_svd
 
-from omisig.core.arrays import Floats, Mask
+from omisig.core.arrays import Floats, Mask, fill_gaps
 from omisig.core.confounders import orthonormal
 from omisig.core.matrix import Matrix
 from omisig.dataset.selection import Dataset
@@ -29,8 +29,11 @@ _QQ_POINTS = 200
 
 def with_quality_tables(
     tables: RunTables, data: Dataset, recipe: Recipe, predictor: Predictor, signature: Signature
-) -> tuple[RunTables, list[Finding]]:
-    """The findings name the features that the filter drops on all samples, and the outlying samples."""
+) -> tuple[RunTables, list[float], list[Finding]]:
+    """Also the principal components' shares of the variance.
+
+    The findings name the features that the filter drops on all samples, and the outlying samples.
+    """
     to_logs, (levelling, *to_standard), _ = predictor.parts()
     logged = levelling(apply_all(to_logs, data.matrix))
     standardised = apply_all(to_standard, logged)
@@ -41,7 +44,19 @@ def with_quality_tables(
         for code, dropped in failures.items()
         if dropped.any()
     ]
-    samples = _samples(data, standardised, predictor.experience)
+    others = Matrix(
+        np.ascontiguousarray(data.bystanders.to_numpy(float)), blocks=data.matrix.blocks
+    )
+    others = (
+        apply_all((*to_logs, levelling), others)
+        if len(others.values)
+        else logged.take(np.empty(0, int))
+    )
+    components, of_others, shares = _components(logged, others)
+    samples = _samples(data, components, standardised, predictor.experience)
+    if len(of_others):
+        placed = pd.DataFrame(of_others, data.bystanders.index, ["pc1", "pc2"])
+        tables = replace(tables, other_samples=placed.reset_index())
     if samples["outlying"].any():
         findings.append(note("outlying samples", samples=samples.query("outlying")["sample_id"]))
     p_values = {"features": signature.markers["p_value"], "modules": signature.modules["p_value"]}
@@ -59,14 +74,24 @@ def with_quality_tables(
         stages = {"before correction": logged, "after correction": standardised}
         dependence = {name: _dependence(one, terms) for name, one in stages.items()}
         tables = replace(tables, qq_confounders=_qq(dependence))
-    return tables, findings
+    return tables, shares, findings
 
 
-def _samples(data: Dataset, standardised: Matrix, experience: Experience) -> pd.DataFrame:
-    filled = np.nan_to_num(standardised.values)
-    scores, sizes, _ = randomized_svd(filled, min(2, *filled.shape), random_state=0)
-    components = np.zeros((len(filled), 2))
-    components[:, : len(sizes)] = scores * sizes
+def _components(logged: Matrix, others: Matrix) -> tuple[Floats, Floats, list[float]]:
+    """The first two, of the study's samples and of others that had no say in them; and their shares."""
+    summary = logged.summary
+    own, placed = (
+        fill_gaps((one.values - summary.mean) / summary.divisor) for one in (logged, others)
+    )
+    _, sizes, found = randomized_svd(own, min(2, *own.shape), random_state=0)
+    axes, shares = np.zeros((2, own.shape[1])), np.zeros(2)
+    axes[: len(sizes)], shares[: len(sizes)] = found, sizes**2 / max(np.vdot(own, own), 1e-12)
+    return own @ axes.T, placed @ axes.T, shares.tolist()
+
+
+def _samples(
+    data: Dataset, components: Floats, standardised: Matrix, experience: Experience
+) -> pd.DataFrame:
     distance = experience.distances(standardised)
     columns = {
         "group": data.group_names,

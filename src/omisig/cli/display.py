@@ -14,8 +14,7 @@ from omisig.spelling import printable
 
 if TYPE_CHECKING:  # These load the numeric libraries.
     from omisig.execution.events import Listener, Progress
-    from omisig.results import Prediction, Results
-    from omisig.results.figures import Scored, Validation
+    from omisig.results import ModelResults, Prediction, Results
 
 
 def say(text: str) -> None:
@@ -62,7 +61,7 @@ def _show_findings(findings: Iterable[Finding]) -> None:
 
 def show_results(results: "Results", out: Path) -> None:
     from omisig.report.outcome_words import metric_name
-    from omisig.report.verdict import conclusion, like_for_like, p_text
+    from omisig.report.verdict import conclusion, contrast_line, like_for_like, p_text
     from omisig.results import ComparisonResults, RunResults
 
     counts, has_figures = results.counts, results.headline.estimate is not None
@@ -89,12 +88,15 @@ def show_results(results: "Results", out: Path) -> None:
         say(f"Stable markers: {results.markers.stable_markers}")
     if has_figures and isinstance(results, ComparisonResults):
         winner = results.winner
-        say(f"Best of {winner.cells} cells: {winner.best['cell']}")
+        say(f"Best of {winner.cells} combinations: {winner.best['cell']}")
         say(
             f"AUC {winner.text}, corrected for the choice; {winner.uncorrected_figure:.2f} uncorrected"
         )
     if sentence := like_for_like(results):
         say(sentence)
+    if isinstance(results, RunResults):
+        for row in results.frames.contrasts.to_dict("records"):
+            say(contrast_line(row))
     say(f"Report: {out / 'report.html'}")
 
 
@@ -105,22 +107,24 @@ def show_prediction(prediction: "Prediction", out: Path) -> None:
     say(f"Scored {prediction.scored} samples{assuming}{until}: {out}")
     say(f"Median distance from the training data: {prediction.median_distance:.2f} (1 is typical)")
     if prediction.validation:
-        _show_validation(*prediction.validation)
+        _show_validation(prediction.validation)
+        say(f"Report: {out.with_suffix('.html')}")
 
 
-def _show_validation(found: "Validation", details: "Scored") -> None:
+def _show_validation(results: "ModelResults") -> None:
+    from omisig.report.outcome_words import who
     from omisig.results.figures import CallDetails
 
+    found, details = results.headline, results.details
     alike = listing(found.balanced_for)
     if details.figure is None:
         say(
             f"No validation: too few samples can be compared{f' that are alike in {alike}' * bool(alike)}."
         )
         return
-    who = " and ".join(f"{count} {name}" for name, count in found.tally.items())
-    say(f"Validation on {who}: {METRICS[found.metric][1]} {details.text}")
+    say(f"Validation on {who(results.counts)}: {METRICS[found.metric][1]} {details.text}")
     if alike:
-        say(f"That is balanced for {alike}. Unbalanced, it is {found.unbalanced_figure:z.2f}.")
+        say(f"That is balanced for {alike}. Unbalanced, it is {found.unbalanced_estimate:z.2f}.")
     if isinstance(details, CallDetails):
         for name, share, interval in (
             ("Sensitivity", details.sensitivity, details.sensitivity_interval),

@@ -23,7 +23,7 @@ _GROUPS = {
     part: Group(title, sort_key=place) for place, (part, title) in enumerate(_TITLES.items())
 }
 EVERYDAY, COMPUTING = _GROUPS["groups"], _GROUPS["validation"]
-_ALSO_EVERYDAY = ("samples", "annotations", "adjust", "covariate")
+_ALSO_EVERYDAY = ("samples", "annotations", "adjust", "covariate", "subgroup")
 
 
 def flattened(settings: type[Composed]) -> Any:

@@ -28,4 +28,8 @@ def predict(model: str | Path, *tables: str | Path, out: str | Path, **options: 
     with writing(out.parent, "predict", inputs) as writer:
         writer.add(out.name, table)
         writer.add(out.with_suffix(".summary.json").name, as_json(result.summary))
+        if result.validation:
+            from omisig.report import Report
+
+            writer.add(out.with_suffix(".html").name, Report(result.validation).page())
     return result

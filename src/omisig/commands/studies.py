@@ -114,8 +114,12 @@ def rebuild_report(folder: Path) -> None:
     if not (place.startswith("contrasts/") and (run_folder / MANIFEST).exists()):
         run_folder, place = folder, ""
     with writing(run_folder, "report") as writer:
-        for name, content in load_results(folder).files():
+        for name, content in load_results(folder).files(_way_back(place)):
             writer.add(place + name, content)
+
+
+def _way_back(place: str) -> str | None:
+    return "../" * place.count("/") + "report.html" if place else None
 
 
 @contextmanager
@@ -162,7 +166,7 @@ def _add_reports(writer: Writer, parts: dict[str, Results], watcher: Watcher) ->
     advance = watcher.start("Report", len(parts))
     try:
         for place, results in parts.items():
-            for name, content in Report(results).files():
+            for name, content in Report(results).files(_way_back(place)):
                 writer.add(place + name, content)
             advance(1)
     except (InputError, OSError, Cancelled):  # The report is not to blame, so earlier results stay.

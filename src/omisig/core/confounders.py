@@ -48,6 +48,10 @@ class Confounders(OnlyFields):
         kinds = (self.groupings, self.covariates, self.orders)
         return Confounders(*({name: kind[name]} if name in kind else {} for kind in kinds))
 
+    @property
+    def without_covariates(self) -> "Confounders":
+        return replace(self, covariates={})
+
     def with_covariates(self, further: Columns) -> "Confounders":
         new = {name: column for name, column in further.items() if name not in self.names}
         return replace(self, covariates={**self.covariates, **new})

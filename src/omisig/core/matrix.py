@@ -27,13 +27,15 @@ class Matrix(OnlyFields):
     """The constant that each feature's way to log2 took."""
     diluted: Mask | None = None
     """The features whose overall level means nothing, but has been left in."""
+    eligible: Mask | None = None
+    """The features that a panel may use, if not all."""
 
     def take(self, rows: Integers) -> "Matrix":
         covariates = {name: column[rows] for name, column in self.covariates.items()}
         return replace(self, values=self.values[rows], covariates=covariates)
 
     def select(self, columns: Integers) -> "Matrix":
-        names = ("values", "spread", "blocks", "background", "floors", "diluted")
+        names = ("values", "spread", "blocks", "background", "floors", "diluted", "eligible")
         known = [name for name in names if getattr(self, name) is not None]
         taken: dict[str, Any] = {name: np.take(getattr(self, name), columns, -1) for name in known}
         return replace(self, **taken)

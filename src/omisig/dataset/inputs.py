@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from omisig.cohort import SAMPLE, Cohort
+from omisig.cohort import QC, SAMPLE, Cohort
 from omisig.core.blocks import Layout, joint_names, layout_of
 from omisig.dataset.design import columns_in_use
 from omisig.dataset.injections import assess_injections
@@ -30,6 +30,8 @@ class Inputs:
     """None for a single table."""
     injections: pd.DataFrame
     """For each feature: its reference level and variation in the QCs, and its level in the blanks."""
+    controls: pd.DataFrame
+    """The QC injections' values, under the same names."""
     findings: list[Finding]
 
 
@@ -84,7 +86,7 @@ def combine(
     if layout is None and len(cohorts) > 1:
         layout = layout_of({name: one.values for name, one in cohorts.items()})
     findings: list[Finding] = []
-    parts, features = {}, []
+    parts, features, controls = {}, [], []
     for block, cohort in cohorts.items():
         own = cohort.values.columns
         names = (
@@ -105,6 +107,7 @@ def combine(
         for role, ids in cohort.roles.groupby(cohort.roles).groups.items():
             if role != SAMPLE:
                 findings.append(exclusion("injection", "sample", ids, role=role))
+        controls.append(found.values[(cohort.roles == QC).to_numpy()].set_axis(names, axis=1))
         rows = (cohort.roles == SAMPLE).to_numpy()
         kept = found.values if rows.all() else found.values[rows]
         parts[block] = replace(
@@ -125,4 +128,4 @@ def combine(
         merged, values=merged.values.set_axis(injections.index, axis=1), annotations=annotations
     )
     of_reading = [note("as said", text=text) for text in cohort.notes]
-    return Inputs(cohort, layout, injections, [*of_reading, *findings])
+    return Inputs(cohort, layout, injections, pd.concat(controls, axis=1), [*of_reading, *findings])

@@ -42,6 +42,8 @@ class Dataset:
     """The columns that hold the outcome."""
     sides: pd.Categorical
     """For each sample, the words for its group, or for its side of a number or an event."""
+    bystanders: pd.DataFrame
+    """The values of the QCs and of the groups that are not studied, by group and id, for charts."""
     qc_reference: pd.Series | None
     layout: Layout | None
     sources: tuple[Path, ...]
@@ -108,6 +110,7 @@ def select(inputs: Inputs, settings: Analysis) -> Dataset:
         columns=structure.columns,
         asked=asked,
         sides=sides(outcome, groups),
+        bystanders=_bystanders(inputs, question)[values.columns],
         qc_reference=injections["reference"] if injections["reference"].notna().any() else None,
         layout=inputs.layout,
         sources=cohort.sources,
@@ -151,6 +154,15 @@ def _samples(
     empty = kept & cohort.values.isna().all(axis=1).to_numpy()
     findings.append(exclusion("empty sample", "sample", ids[empty]))
     return ids[kept & ~empty].sort_values(), findings
+
+
+def _bystanders(inputs: Inputs, question: Question) -> pd.DataFrame:
+    parts = [("QC", inputs.controls)]
+    for one in question.findings:
+        if one.code == "other group":
+            parts.append((one.facts["label"], inputs.cohort.values.loc[one.facts["names"]]))
+    labels, tables = zip(*parts, strict=True)
+    return pd.concat(tables, keys=labels, names=["group", "sample_id"])
 
 
 def _check_variety(outcome: Outcome, question: Question) -> None:

@@ -27,13 +27,20 @@ class Performance:
 
 
 def performance(
-    plan: Plan[TwoGroups], scores: Floats, *, cross_validated: bool = True
+    plan: Plan[TwoGroups],
+    scores: Floats,
+    margins: Floats | None = None,
+    *,
+    cross_validated: bool = True,
 ) -> Performance:
-    """`scores` is repeats by samples. A last axis of models gives their average performance."""
+    """`scores` is repeats by samples. A last axis of models gives their average performance.
+
+    A sample is called a case where its margin, or else its score, is above zero.
+    """
     is_case, weights = plan.outcome.is_case, plan.weights
     by_model = np.moveaxis(np.atleast_3d(scores), 2, 0)
     auc = float(np.mean([measure(plan, one) for one in by_model]))
-    called_case = (by_model > 0).mean(axis=(0, 1))
+    called_case = ((by_model if margins is None else margins[None]) > 0).mean(axis=(0, 1))
     right = np.where(is_case, called_case, 1 - called_case) * (1 if plan.comparable else np.nan)
     sensitivity, specificity = (
         float(np.average(right[side], weights=weights[side])) for side in (is_case, ~is_case)

@@ -1,7 +1,7 @@
 """Fit pipelines in each training fold and score the held-out samples."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, starmap, takewhile
 from typing import NamedTuple
@@ -10,10 +10,12 @@ import numpy as np
 
 from omisig.core.arrays import Floats
 from omisig.core.matrix import Matrix
+from omisig.evaluation.baselines import combine_with_covariates
 from omisig.evaluation.folds import Fold, Plan
 from omisig.execution.checkpoints import Arrays
 from omisig.execution.runner import Runner
 from omisig.operations import Scorer
+from omisig.operations.answers import Calibration
 from omisig.operations.votes import Ballot
 from omisig.outcomes import Outcome
 from omisig.recipes import Pipeline, Stage
@@ -24,6 +26,8 @@ class Candidate(NamedTuple):
     """From a fold's seed to an unfitted pipeline."""
     detailed: bool = False
     """Also calibrate it, and keep the answers of an ensemble's single members."""
+    beside: Mapping[str, np.ndarray] | None = None
+    """Covariates of all samples. A detailed candidate is then also combined with these."""
 
 
 @dataclass(frozen=True)
@@ -33,11 +37,16 @@ class OutOfFold:
     scores: Floats
     answers: Floats | None = None
     """The calibrated scores."""
+    margins: Floats | None = None
+    """How far each score lies above its fold's cut-off."""
+    with_covariates: Floats | None = None
+    covariates_alone: Floats | None = None
     member_margins: Floats | None = None
     """With a last axis of members."""
 
 
 class Fitted(NamedTuple):
+    pipeline: Pipeline
     stage: Stage
     """The fold as the learner saw it."""
     scorer: Scorer
@@ -62,7 +71,7 @@ def fit_in_fold(
             stages[len(stage.operations)] = stage
         if prepared is None:
             prepared = learner.prepare(stage.train)
-        yield Fitted(stage, *learner.solve(prepared, stage.outcome))
+        yield Fitted(pipeline, stage, *learner.solve(prepared, stage.outcome))
         if waiting:
             has_same_steps = branches[0] == len(pipeline.steps) == len(waiting[0].steps)
             prepared = (
@@ -84,18 +93,27 @@ def _score_fold(
 ) -> Arrays:
     fits = fit_in_fold(data, outcome, fold, candidates)
     # Each fit is let go before the next is made.
-    return [_answers(next(fits), candidate.detailed) for candidate in candidates]
+    return [_answers(next(fits), candidate, outcome, fold) for candidate in candidates]
 
 
-def _answers(fitted: Fitted, detailed: bool) -> dict[str, Floats]:
-    stage, scorer, held_out_scores = fitted
+def _answers(
+    fitted: Fitted, candidate: Candidate, outcome: Outcome, fold: Fold
+) -> dict[str, Floats]:
+    pipeline, stage, scorer, held_out_scores = fitted
     assert stage.test
-    answers = {"scores": scorer(stage.test.values)}
-    if detailed:
-        calibration = stage.outcome.calibrate(held_out_scores())
-        answers["answers"] = calibration(answers["scores"])
-        if isinstance(scorer, Ballot):
-            answers["member_margins"] = scorer.margins(stage.test.values)
+    scores = scorer(stage.test.values)
+    if not candidate.detailed:
+        return {"scores": scores}
+    held_out = held_out_scores()
+    calibration = pipeline.calibrate(stage.outcome, held_out)
+    answers = {"scores": scores, "answers": calibration(scores)}
+    if isinstance(calibration, Calibration):
+        answers["margins"] = scores - calibration.cut
+    if isinstance(scorer, Ballot):
+        answers["member_margins"] = scorer.margins(stage.test.values)
+    if candidate.beside:
+        both = combine_with_covariates(candidate.beside, outcome, fold, held_out, scores)
+        answers["covariates_alone"], answers["with_covariates"] = both
     return answers
 
 
@@ -105,8 +123,10 @@ def cross_validate(
     candidates: Sequence[Candidate],
     runner: Runner,
     stage: str = "Cross-validation",
+    folds: Sequence[Fold] = (),
 ) -> list[OutOfFold]:
-    folds = plan.folds
+    """`folds`, if given, stand in for the plan's own, with the same test rows."""
+    folds = folds or plan.folds
     tasks = [(data, plan.outcome, fold, candidates) for fold in folds]
     by_fold = runner.map(_score_fold, tasks, stage)
     found = []

@@ -101,7 +101,7 @@ def _with_calls(evaluation: Evaluation) -> TwoGroupEvaluation:
     case_share = float(np.average(plan.outcome.is_case, weights=plan.weights))
     return TwoGroupEvaluation(
         **vars(evaluation),
-        **vars(performance(plan, evaluation.scores)),
+        **vars(performance(plan, evaluation.scores, evaluation.held_out.margins)),
         unbalanced_auc=evaluation.unbalanced_estimate,
         majority_accuracy=max(case_share, 1 - case_share),
         single_undersample=None if members is None else performance(plan, members),

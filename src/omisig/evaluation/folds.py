@@ -12,7 +12,7 @@ from omisig.outcomes import Outcome, Sizes
 from omisig.settings import Validation
 
 # Separate streams of one seed.
-_DEALING, _FITTING, PERMUTING, RESAMPLING = range(4)
+_DEALING, _FITTING, PERMUTING, RESAMPLING, SUBGROUPING, THINNING = range(6)
 Kind = TypeVar("Kind", bound=Outcome)
 
 

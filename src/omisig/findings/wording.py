@@ -143,7 +143,39 @@ _OF_CONFOUNDING = {
         "The estimate is from cross-validation in one cohort. Only another cohort can confirm it."
     ),
 }
+_OF_SUBGROUPS = {
+    "subgroup missed": (
+        "Where {column!r} is {level!r}, the model finds only {share:.0%} of the cases, against up to "
+        "{best:.0%} elsewhere."
+    ),
+    "subgroup alarmed": (
+        "Where {column!r} is {level!r}, the model clears only {share:.0%} of the controls, against up to "
+        "{best:.0%} elsewhere."
+    ),
+    "subgroup fails": (
+        "Where {column!r} is {level!r}, the model is of little use: {metric:name} "
+        "{figure:z.2f}, against up "
+        "to {best:z.2f} elsewhere."
+    ),
+    "clusters with column": "Among {among}, the samples form two clusters that go with {column!r}.",
+    "clusters unexplained": (
+        "Among {among}, the samples form two clusters that no sample column explains. That can be a "
+        "subtype, or a batch that was not recorded."
+    ),
+    "two modes with column": (
+        "Among {among}, the values of {names:list} form two clouds that go with {column!r}. That can be a "
+        "subtype, or a difference in how those samples were handled."
+    ),
+    "two modes unexplained": (
+        "Among {among}, the values of {names:list} form two clouds that no sample column explains. That "
+        "can be a subtype, or a batch that was not recorded."
+    ),
+}
 _OF_NEW_SAMPLES = {
+    "trained on": (
+        "{count} of {total} samples have the values of samples that the model was trained on: "
+        "{samples:list}. Their answers flatter it, so they do not count as validation."
+    ),
     "features absent": (
         "{count} of the model's {total} features are absent or empty and were treated as missing: "
         "{features:list20}."
@@ -222,6 +254,7 @@ SENTENCES = (
     | _OF_QUALITY_CONTROLS
     | _OF_THE_DESIGN
     | _OF_CONFOUNDING
+    | _OF_SUBGROUPS
     | _OF_NEW_SAMPLES
 )
 

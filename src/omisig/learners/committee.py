@@ -19,10 +19,10 @@ from omisig.selection.logistic import elastic_net
 
 _RIDGES = {"broad trend": 5.0, "middling trend": 1.0, "fine trend": 0.1}
 LEARNERS = (
-    "all features",
-    "strong features",
-    "changed spread",
-    "few features",
+    "likeness in all features",
+    "likeness in the strong features",
+    "how extreme the values are",
+    "a few features",
     *_RIDGES,
     "ensemble",
 )

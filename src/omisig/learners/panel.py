@@ -38,12 +38,13 @@ def forward_selection(
         factors[step] = covariance / np.sqrt(energy[best])
         pull = pull - np.outer(pull[:, best] / np.sqrt(energy[best]), factors[step])
         energy = np.maximum(energy - factors[step] ** 2, RIDGE)
-    return np.array(chosen)
+    return np.array(chosen, int)
 
 
 def _dilutions(data: Matrix) -> Floats:
     """For each block whose level means nothing: how its features move when a sample doubles."""
-    if data.diluted is None:
+    # One analyte makes no ratio.
+    if data.diluted is None or (data.eligible is not None and data.eligible.sum() < 2):
         return np.empty((0, data.values.shape[1]))
     blocks = data.block_numbers == np.unique(data.block_numbers[data.diluted])[:, None]
     return blocks / (1 if data.spread is None else data.spread)
@@ -62,16 +63,17 @@ class Workspace(NamedTuple):
 def _select(data: Matrix, outcome: Outcome, size: int) -> Selected:
     rows, target, centre = balanced_problem(data.values, outcome, outcome.training_weights)
     dilutions, first = _dilutions(data), None
+    allowed = slice(None) if data.eligible is None else data.eligible
     if len(dilutions):
         # One feature makes no ratio, so the first is the best once each sample's level is taken out.
         levelled = rows.copy()
         for moves in dilutions:
             levelled -= np.outer(row_medians(rows[:, moves > 0] / moves[moves > 0]), moves)
-        first = int(forward_selection(levelled, target, 1)[0])
+        first = int(forward_selection(levelled[:, allowed], target, 1)[0])
     conditions = _BINDING * dilutions / np.max(dilutions, initial=1e-300)
     zeros = np.zeros((len(conditions), *target.shape[1:]))
-    bound = np.vstack([rows, conditions]), np.concatenate([target, zeros])
-    order = forward_selection(*bound, size, first)
+    bound = np.vstack([rows, conditions])[:, allowed], np.concatenate([target, zeros])
+    order = np.arange(len(centre))[allowed][forward_selection(*bound, size, first)]
     return rows[:, order], target, centre, order
 
 
@@ -103,7 +105,7 @@ class PanelModel(Learner):
             (outcome, longest), lambda: _select(data, outcome, longest)
         )
         dilutions = _dilutions(data)
-        size = max(self.size, 2) if dilutions[:, order[0]].any() else self.size
+        size = max(self.size, 2) if dilutions[:, order[:1]].any() else self.size
         self.chosen_, rows = order[:size], rows[:, :size]
         free = null_space(dilutions[:, self.chosen_]) if len(dilutions) else np.eye(rows.shape[1])
         rows, weights = rows @ free, np.zeros((len(outcome.questions), len(centre)))

@@ -193,6 +193,7 @@ def effects(contrast: Contrast, values: Floats) -> pd.DataFrame:
             "effect_low": effect - margin,
             "effect_high": effect + margin,
             "difference": difference,
+            "error": np.sqrt(squares / freedom * fit.last_variance * factors.clip(1)),
             "t": t,
             "p_value": p,
             "q_value": q_values(p),

@@ -15,7 +15,7 @@ from omisig.outcomes.auc_intervals import Z_95
 
 def marker_effects(outcome: Outcome, contrasts: Sequence[Contrast], values: Floats) -> pd.DataFrame:
     """`contrasts` are those of the outcome's questions."""
-    tables = [effects(one, values) for one in contrasts]
+    tables = [effects(one, values).drop(columns="error") for one in contrasts]
     if isinstance(outcome, Classes):
         return _of_any_class(tables, outcome.names)
     if isinstance(outcome, Survival):

@@ -121,6 +121,12 @@ def find_signature(
     modules.insert(0, "size", np.diff(weights.indptr))
     for column in ("effect_size", "p_value", "q_value"):
         modules[column] = module_effects[column].to_numpy()
+    # A module of one is its feature, and must not get another effect from imputing and correcting.
+    alone = np.flatnonzero(modules["size"] == 1)
+    own = markers.iloc[weights.indices[weights.indptr[alone]]][
+        ["effect_size", "p_value", "q_value"]
+    ]
+    modules.loc[modules.index[alone], own.columns] = own.to_numpy(float)
 
     # A feature answers for the module it loads on most; one in no module stands alone.
     loads = abs(weights)

@@ -27,16 +27,22 @@ class Answering:
 
 @stored("calibration")
 class Calibration(Answering):
-    """log odds = logit(prevalence) + slope * score."""
+    """log odds = logit(prevalence) + slope * score. A score above the cut is called a case."""
 
     prevalence: float
     slope: float
+    cut: float = 0.0
 
     def __call__(self, scores: Floats) -> Floats:
         return expit(logit(self.prevalence) + self.slope * scores)
 
     def evidence(self, scores: Floats) -> Floats:
-        return self.slope * scores
+        return self.slope * (scores - self.cut)
+
+    @property
+    def threshold(self) -> float:
+        """The probability at the cut."""
+        return float(self(np.array(self.cut))) if self.cut else self.prevalence
 
     @property
     def line(self) -> tuple[float, Floats]:
@@ -69,12 +75,14 @@ class PredictionInterval(Answering):
     has_threshold = False
 
     margin: float
+    centre: float
+    """The training samples' mean."""
 
     def __call__(self, scores: Floats) -> Floats:
         return scores[:, None] + self.margin * np.array([0, -1, 1])
 
     def evidence(self, scores: Floats) -> Floats:
-        return 2 * scores / self.margin
+        return 2 * (scores - self.centre) / self.margin
 
     @property
     def line(self) -> tuple[float, Floats]:

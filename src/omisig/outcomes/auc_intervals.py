@@ -75,9 +75,16 @@ def inflation(auc: float) -> float:
     return min(2.4, 1.5 + 3.5 * (1 - auc))
 
 
+def wilson(shares: Floats, size: float) -> tuple[Floats, Floats]:
+    """The interval of a proportion."""
+    pull = Z_95**2 / max(size, 1e-9)
+    centre, margin = shares + pull / 2, np.sqrt(pull * (shares * (1 - shares) + pull / 4).clip(0))
+    return ((centre - margin) / (1 + pull)).clip(0), ((centre + margin) / (1 + pull)).clip(max=1)
+
+
 def proportion_interval(share: float, size: float) -> tuple[float, float]:
-    """Wilson's."""
-    return _invert(share, lambda true: true * (1 - true) / size)
+    low, high = wilson(np.array([share]), size)
+    return float(low[0]), float(high[0])
 
 
 def _invert(auc: float, variance: Callable[[float], float]) -> tuple[float, float]:

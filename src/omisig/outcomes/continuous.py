@@ -125,4 +125,4 @@ class Continuous(Outcome):
         errors, count = np.abs(held_out_scores - self.values), len(self.subject_kinds)
         share = min(_COVERAGE * (count + 1) / count, 1)
         margin = np.quantile(errors, share, weights=self.balance.weights, method="inverted_cdf")
-        return PredictionInterval(max(float(margin), 1e-9 * self.unit))
+        return PredictionInterval(max(float(margin), 1e-9 * self.unit), float(self.values.mean()))

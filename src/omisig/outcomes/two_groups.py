@@ -5,7 +5,7 @@ from scipy.special import stdtr
 
 from omisig.core.arrays import Floats, Integers, Mask
 from omisig.core.auc import roc_auc, roc_aucs
-from omisig.core.balance import Balance, balance
+from omisig.core.balance import Balance, balance, effective_size
 from omisig.core.confounders import Confounders
 from omisig.core.reuse import lazy
 from omisig.core.splits import (
@@ -114,6 +114,18 @@ class TwoGroups(RankedOutcome):
         cases, controls = self.people_counts
         prevalence = cases / (cases + controls)
         return fit_calibration(held_out_scores, self.is_case, self.balance.weights, prevalence)
+
+    def cut_for(self, held_out_scores: Floats, rate: str, wanted: float) -> float:
+        """The score that a new control stays under, or a new case above, with the wanted chance."""
+        side = self.is_case if rate == "sensitivity" else ~self.is_case
+        scores, weights = held_out_scores[side], self.balance.weights[side] + 1e-12
+        order = np.argsort(scores)
+        # A new subject is as likely to fall into any gap between these, or beyond either end.
+        step = weights.sum() / min(effective_size(weights), weights.sum())
+        below = (np.cumsum(weights[order]) + (step - weights[order]) / 2) / (weights.sum() + step)
+        return float(
+            np.interp(1 - wanted if rate == "sensitivity" else wanted, below, scores[order])
+        )
 
     def likelihood(self, leanings: Floats) -> tuple[Floats, Floats]:
         return leanings[:, None], 1.0 * self.is_case[:, None]

@@ -1,7 +1,6 @@
 """Remove the part of each feature that covariates explain."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -90,7 +89,7 @@ class ConfounderCorrection(SupervisedStep):
         if self.fit_on == "groups" or not outcome.has_groups:
             return outcome
         # The papers train on the corrected values as they are, without weights.
-        return outcome.balanced_for(replace(outcome.confounders, covariates={}))
+        return outcome.balanced_for(outcome.confounders.without_covariates)
 
 
 def _f_statistics(terms: Floats, place: Integers, slopes: Floats, variance: Floats) -> Floats:

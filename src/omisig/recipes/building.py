@@ -52,6 +52,8 @@ def check_serves(recipe: Recipe, kind: type[Outcome]) -> None:
             f"The model {recipe.model!r} compares groups, and cannot predict a number or a time. "
             f"Choose one of {listing(others)}."
         )
+    if recipe.aim and kind is not TwoGroups:
+        raise InputError(f"--{recipe.aim[0]} needs cases and controls. Leave it out.")
     if recipe.adjust and recipe.adjust_on == "controls" and kind is not TwoGroups:
         raise InputError('adjust_on "controls" needs cases and controls. Leave it out.')
 
@@ -90,7 +92,7 @@ def build(recipe: Recipe, seed: int | None) -> Pipeline:
         steps.append(_imputer(recipe, imputer_seed))
     if recipe.modules != "none":
         steps += [_modules(recipe, module_seed), Standardiser()]
-    return Pipeline(steps, model.learner(recipe, learner_seed))
+    return Pipeline(steps, model.learner(recipe, learner_seed), recipe.aim)
 
 
 def _imputer(recipe: Recipe, seed: int) -> Step:

@@ -33,8 +33,8 @@ class SignatureClassifier(SignatureModel, Classifier):
     y. Unless that is True or 1, `adjust_on="controls"` and `omisig predict` need it.
 
     Probabilities assume the training samples' share of cases, and that share is the threshold of
-    `predict`, which weighs sensitivity and specificity equally. With three or more classes,
-    `predict` likewise takes the class whose probability lies furthest above its share.
+    `predict`, which weighs sensitivity and specificity equally, unless one of those is given. With
+    three or more classes, `predict` takes the class whose probability lies furthest above its share.
     """
 
     def __init__(
@@ -58,6 +58,8 @@ class SignatureClassifier(SignatureModel, Classifier):
         n_members: int | None = None,
         n_trees: int | None = None,
         replace: bool | None = None,
+        specificity: float | None = None,
+        sensitivity: float | None = None,
         case: Any = None,
         random_state: int | None = None,
     ) -> None:
@@ -82,6 +84,8 @@ class SignatureClassifier(SignatureModel, Classifier):
         self.n_members = n_members
         self.n_trees = n_trees
         self.replace = replace
+        self.specificity = specificity
+        self.sensitivity = sensitivity
         self.case = case
 
     def _outcome(self, y: Any, n_samples: int) -> Outcome:
@@ -94,23 +98,34 @@ class SignatureClassifier(SignatureModel, Classifier):
 
     def _cases(self, y: Any, n_samples: int) -> Mask:
         self.case_position_ = case_position(self.classes_, self.case)
-        if self.case is not None or (self.adjust and self.adjust_on == "controls"):
+        if (
+            self.case is not None
+            or self.recipe.aim
+            or (self.adjust and self.adjust_on == "controls")
+        ):
             return case_mask(y, n_samples, self.case)
         return super()._cases(y, n_samples)
 
     def probabilities(self, scores: Floats) -> Floats:
         calibration = self.predictor_.calibration
-        return 1 - calibration(-scores) if self.case_position_ == 0 else calibration(scores)
+        if self.case_position_ == 0:
+            return 1 - calibration(self._cut - scores)
+        return calibration(self._cut + scores)
+
+    @property
+    def _cut(self) -> float:
+        calibration = self.predictor_.calibration
+        return calibration.cut if isinstance(calibration, Calibration) else 0.0
 
     @property
     def threshold_(self) -> float:
         if not isinstance(calibration := self.predictor_.calibration, Calibration):
             raise AttributeError("Only a model of two classes has a threshold.")
-        return calibration.prevalence
+        return calibration.threshold
 
     def decision_function(self, X: Any) -> Floats:
         """A DataFrame's columns are matched by name: any order, extras, and a few absent."""
-        scores = self._scores(X)
+        scores = self._scores(X) - self._cut
         return -scores if self.case_position_ == 0 else scores
 
     def __sklearn_tags__(self) -> Tags:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from omisig.core.arrays import Floats, Integers, Mask, row_medians, summarise
 from omisig.core.matrix import Matrix
@@ -17,6 +18,7 @@ from omisig.preprocessing.scale import LARGEST_LOG
 from omisig.readers.layout.vocabulary import names_a_batch
 from omisig.recipes.experience import Experience, gap_shares
 from omisig.recipes.predictor import Predictor, levels_taken_out
+from omisig.recipes.reasons import main_reasons
 
 _FAR_SDS = 5
 # An answer hangs on doubtful values if they can move its log odds this far across the threshold, or
@@ -37,6 +39,10 @@ class Assessment:
     faults: dict[int, Finding]
     """By row: what is wrong with a sample's values, so that its score means nothing."""
     findings: list[Finding]
+    shifts: Callable[[], pd.Series]
+    """Each feature's median, in the training samples' SDs from their mean."""
+    main_reasons: Callable[[], list[str]]
+    were_trained_on: Callable[[], Mask]
 
 
 def assess(predictor: Predictor, raw: Matrix, names: np.ndarray) -> Assessment:
@@ -70,7 +76,20 @@ def assess(predictor: Predictor, raw: Matrix, names: np.ndarray) -> Assessment:
         findings.append(warning("features shifted", features=names[is_shifted]))
     if _is_shifted_as_a_whole(data.values, distances[is_measured]):
         findings.append(warning("cohort shifted", "batch"))
-    return Assessment(scores, distances, distances > experience.distance_limit, faults, findings)
+
+    def evidence(standardised: Matrix) -> Floats:
+        return predictor.calibration.evidence(score(standardised))
+
+    return Assessment(
+        scores,
+        distances,
+        distances > experience.distance_limit,
+        faults,
+        findings,
+        shifts=lambda: pd.Series(row_medians(data.values.T), names),
+        main_reasons=lambda: main_reasons(data, predictor.links, evidence, names),
+        were_trained_on=lambda: predictor.fingerprints.recognises(raw.values),
+    )
 
 
 def _check_scale(distances: Floats, extreme_levels: Floats) -> None:

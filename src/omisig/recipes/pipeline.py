@@ -1,12 +1,14 @@
 """Steps and a learner, and training samples on their way through them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
+from omisig.core.arrays import Floats
 from omisig.core.matrix import Matrix
 from omisig.estimators.base import Learner, Step, SupervisedStep
 from omisig.operations import Operation
-from omisig.outcomes import Outcome
+from omisig.operations.answers import Answering
+from omisig.outcomes import Outcome, as_two_groups
 
 S = TypeVar("S", bound=Step)
 
@@ -15,6 +17,16 @@ S = TypeVar("S", bound=Step)
 class Pipeline:
     steps: list[Step]
     learner: Learner
+    aim: tuple[str, float] | None = None
+    """The rate that the cut-off is set for, and its value."""
+
+    def calibrate(self, outcome: Outcome, held_out_scores: Floats) -> Answering:
+        if not self.aim:
+            return outcome.calibrate(held_out_scores)
+        groups = as_two_groups(outcome)
+        return replace(
+            groups.calibrate(held_out_scores), cut=groups.cut_for(held_out_scores, *self.aim)
+        )
 
     def step(self, kind: type[S]) -> S:
         return next(step for step in self.steps if isinstance(step, kind))

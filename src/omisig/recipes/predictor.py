@@ -9,11 +9,13 @@ from omisig.core.matrix import Matrix
 from omisig.operations import Operation, Scorer, apply_all
 from omisig.operations.answers import Answering
 from omisig.operations.base import stored
-from omisig.operations.scales import Log2, Rescale, Standardise
+from omisig.operations.scales import Log2, Rescale, Select, Standardise
 from omisig.outcomes import Outcome
 from omisig.preprocessing import ScaleTransform, Standardiser
 from omisig.recipes.experience import Experience
 from omisig.recipes.pipeline import Pipeline, Stage
+from omisig.recipes.reasons import links_to
+from omisig.recipes.recognition import Fingerprints
 
 Kind = TypeVar("Kind", bound=Operation)
 
@@ -24,6 +26,9 @@ class Predictor:
     scorer: Scorer
     calibration: Answering
     experience: Experience
+    links: Floats
+    """How closely each feature followed the score in training."""
+    fingerprints: Fingerprints
 
     def scores(self, data: Matrix) -> Floats:
         return self.scorer(apply_all(self.operations, data).values)
@@ -60,8 +65,15 @@ def fit_predictor(pipeline: Pipeline, data: Matrix, outcome: Outcome) -> Predict
         for scale, columns in zip(logs.scales, data.block_columns, strict=True)
     )
     experience = Experience.of(stage.train, levels_taken_out(stage.operations, logs), whole_counts)
+    standardised = stage.train
     del logs
     stage, learner = stage.after(*pipeline.steps[len(to_standard) :]), pipeline.learner
     scorer, held_out_scores = learner.solve(learner.prepare(stage.train), stage.outcome)
-    calibration = stage.outcome.calibrate(held_out_scores())
-    return Predictor(stage.operations, scorer, calibration, experience)
+    held_out = held_out_scores()
+    calibration, links = (
+        pipeline.calibrate(stage.outcome, held_out),
+        links_to(held_out, standardised),
+    )
+    used = next(one.columns for one in stage.operations if isinstance(one, Select))
+    fingerprints = Fingerprints.of(data.values, used)
+    return Predictor(stage.operations, scorer, calibration, experience, links, fingerprints)

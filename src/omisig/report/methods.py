@@ -1,9 +1,13 @@
-"""The Methods paragraph and the reporting checklist, from the settings that ran."""
+"""The Methods text, from the settings that ran."""
 
+from collections.abc import Sequence
+
+from omisig.analysis.panel import NEAR
 from omisig.recipes import definition
 from omisig.recipes.building import leaves_gaps
-from omisig.report.outcome_words import metric_name, samples, who, words_of
-from omisig.results import RunResults
+from omisig.report.outcome_words import samples, words_of
+from omisig.report.terms import model_label
+from omisig.results import ComparisonResults, Results, RunResults
 from omisig.settings import Recipe
 
 _SCALES = {
@@ -30,6 +34,17 @@ _IMPUTERS = {
     "sparse": "by sparse coding",
     "mean": "at the feature's mean",
 }
+_AXES = {
+    "imputer": "imputation",
+    "modules": "grouping of features into modules",
+    "linkage": "linkage",
+    "n_modules": "number of modules",
+    "alpha": "sparse coding's λ",
+    "selector": "selection",
+    "keep": "inputs kept",
+    "member": "classifier",
+    "vote": "vote",
+}
 
 
 def _filters(results: RunResults) -> str:
@@ -48,7 +63,7 @@ def _filters(results: RunResults) -> str:
     )
 
 
-def _preparation(results: RunResults) -> str:
+def preparation_text(results: RunResults) -> str:
     model, recipe = results.model, results.settings.recipe
     scales = "; or ".join(_SCALES[scale] for scale in dict.fromkeys(model.scale.split(", ")))
     sentences = [
@@ -69,7 +84,7 @@ def _preparation(results: RunResults) -> str:
     return " ".join([*sentences, "Features were standardised."])
 
 
-def _gaps(recipe: Recipe) -> str:
+def gaps_text(recipe: Recipe) -> str:
     if recipe.modules == "sparse":
         return "Missing values were masked, not imputed."
     if leaves_gaps(recipe):
@@ -77,24 +92,25 @@ def _gaps(recipe: Recipe) -> str:
     return f"Missing values were imputed {_IMPUTERS[recipe.imputer or 'knn']}."
 
 
-def _model(results: RunResults) -> str:
-    recipe, grouping = results.settings.recipe, ""
+def _grouping(recipe: Recipe, kind: str | None) -> str:
     kinds = {
         "kmeans": "k-means",
         "hierarchical": f"{recipe.linkage}-linkage clustering",
         "sparse": f"sparse coding (λ = {recipe.alpha})",
     }
-    if recipe.modules in kinds:
-        method = kinds[recipe.modules]
-        grouping = f"Features were grouped into {results.model.modules} modules by {method}. "
-    return (
-        f"{grouping}The model was {definition(recipe.model).describe(recipe)}. "
-        f"{words_of(results).fitting}"
-    )
+    return kinds.get(kind or "", "")
 
 
-def _validation(results: RunResults) -> str:
-    evidence, balanced_for = results.evidence, results.headline.balanced_for
+def model_text(results: RunResults) -> str:
+    recipe = results.settings.recipe
+    text = f"The model was {definition(recipe.model).describe(recipe)}. {words_of(results).fitting}"
+    if method := _grouping(recipe, recipe.modules):
+        return f"Features were grouped into {results.model.modules} modules by {method}. {text}"
+    return text
+
+
+def _cross_validation(results: Results, strata: Sequence[str] = ()) -> str:
+    balanced_for = results.headline.balanced_for
     repeats = results.settings.validation.repeats
     text = (
         f"Performance was estimated by stratified {results.counts.folds}-fold cross-validation by "
@@ -102,14 +118,22 @@ def _validation(results: RunResults) -> str:
         "study samples fitted within the training fold. "
     )
     if balanced_for:
-        alike = " and ".join(["fold", *evidence.strata])
+        alike = " and ".join(["fold", *strata])
         how = words_of(results).balance.format(alike=alike)
         text += f"All figures were balanced for {', '.join(balanced_for)} {how}"
     else:
         text += words_of(results).metric
+    return text
+
+
+def validation_text(results: RunResults) -> str:
+    evidence = results.evidence
+    text = _cross_validation(results, evidence.strata)
     if evidence.permutations_run:
         within = " and ".join(["folds", *evidence.strata])
-        conditional = ", conditionally on the confounders" * _has_confounders(results)
+        conditional = ", conditionally on the confounders (Berrett et al. 2020)" * _has_confounders(
+            results
+        )
         text += (
             f" The model was refitted to {evidence.permutations_run} permutations of the labels within "
             f"{within}{conditional}."
@@ -128,70 +152,160 @@ def _markers(results: RunResults) -> str:
     return (
         f"Features were tested by {tests}"
         f"{', with the confounders as terms' * _has_confounders(results)}"
-        f"{', allowing for unequal variances' * is_robust}, with Benjamini-Hochberg q-values. "
-        "Markers were called stable, module by module, under a bound of "
+        f"{', allowing for unequal variances' * is_robust}, with q-values (Benjamini and Hochberg 1995). "
+        f"{_modules(results)} A marker was called stable if its module was stronger than those of permuted "
+        "labels and was among the leading ones in most of 100 random halves of the subjects, "
+        "under a bound of "
         f"{results.settings.extras.false_selections:g} expected false selections."
     )
 
 
-def methods_paragraph(results: RunResults) -> str:
-    counts, recipe, frames = results.counts, results.settings.recipe, results.frames
-    sentences = [
-        f"We analysed {counts.features:,} features in {samples(counts)} with "
-        f"omisig {results.provenance.versions['omisig']} "
-        f"(seed {results.settings.validation.seed}).",
-        _preparation(results),
-        _gaps(recipe),
-        _model(results),
-    ]
-    if len(frames.blocks) and definition(recipe.model).blends_blocks:
-        sentences.append(
-            f"Each block ({', '.join(frames.blocks['block'])}) had its own preprocessing "
-            "and learners, and a subject's score blended those of the blocks measured."
+def _modules(results: RunResults) -> str:
+    recipe = results.settings.recipe
+    own = recipe.modules if definition(recipe.model).ranks_modules else "kmeans"
+    if own == "none":
+        return "Each feature was a module of its own."
+    return (
+        f"For this, correlated features were grouped into {len(results.frames.modules):,} modules "
+        f"by {_grouping(recipe, own)}."
+    )
+
+
+def _subjects(results: Results) -> str:
+    counts = results.counts
+    text = (
+        f"We analysed {counts.features:,} features in {samples(counts)} "
+        f"from {counts.subjects} subjects with omisig {results.provenance.versions['omisig']} "
+        f"(seed {results.settings.validation.seed})."
+    )
+    for kind, rows in results.exclusions.groupby("kind", sort=False):
+        reasons = "; ".join(
+            f"{count:,} ({why})" for why, count in rows["reason"].value_counts().items()
         )
-    sentences += [_validation(results), _markers(results)]
-    if len(frames.enrichment):
-        releases = results.markers.databases.items()
-        databases = [f"{name} release {about['release']}" for name, about in releases]
-        sources = ", ".join([*frames.enrichment["source"].unique(), *databases])
+        text += f" {str(kind).capitalize()}s left out: {reasons}."
+    return text
+
+
+def _comparisons(results: RunResults) -> str:
+    frames, recipe, sentences = results.frames, results.settings.recipe, []
+    if recipe.aim:
         sentences.append(
-            f"Sets ({sources}) were tested against the measured features, by over-representation and "
-            "by a rank test with label permutation."
+            f"The cut-off was set for a {recipe.aim[0]} of {recipe.aim[1]:.0%}, on scores held out "
+            "within each training fold."
         )
+    others = "; ".join(map(model_label, frames.models["model"][1:]))
+    sentences.append(
+        f"On the same folds it was compared with: {others}. Intervals of differences come from a "
+        "bootstrap of subjects, widened for cross-validation."
+    )
+    if added := results.evidence.added:
+        sentences.append(
+            f"What the molecules add to {', '.join(added.covariates)} was measured on the same folds, "
+            "as the gain of a model of both over one of the covariates alone."
+        )
+    if len(frames.sites):
+        sentences.append("Each site was also predicted by a model of the other sites.")
+    if len(frames.blocks):
+        sentences.append("Each block was also evaluated alone, on the subjects who have it.")
+    if len(frames.subgroups):
+        sentences.append(
+            "Performance was compared between the levels of "
+            f"{', '.join(frames.subgroups['column'].unique())} "
+            "by permuting the levels among subjects of like outcome, and markers' effects by Welch's test."
+        )
+    if len(frames.learning_curve) > 1:
+        sentences.append("For the learning curve, each training fold was thinned at random.")
     return " ".join(sentences)
 
 
-def _performance(results: RunResults) -> str:
-    if results.headline.estimate is None:
-        return "None can be given, since too few samples can be compared like for like."
-    return f"{metric_name(results)} {results.details.text}. {results.details.in_practice}"
+def _panel(results: RunResults) -> str:
+    panel, source = results.model.panel, results.settings.extras.panel_from
+    how = (
+        "named by the user"
+        if panel.chosen == "by the user"
+        else "chosen by forward selection within each training fold"
+    )
+    among = (
+        f", among {'the identified features' if source == 'identified' else f'those of {source}'}"
+    )
+    text = (
+        f"The panel is a ridge regression on {len(panel.analytes)} analytes, "
+        f"{how}{among if source else ''}."
+    )
+    if panel.chosen == "for size":
+        text += (
+            f" Its size is the smallest within {NEAR} of the full model, or else the best, and its "
+            "performance was corrected for that choice by bootstrap (Tsamardinos et al. 2018)."
+        )
+    return text
 
 
-def checklist(results: RunResults) -> list[tuple[str, str, str]]:
-    """The TRIPOD+AI items that the software can answer: number, topic and answer."""
-    counts, words = results.counts, words_of(results)
-    left_out = "; ".join(f"{count} ({why})" for why, count in results.samples_left_out.items())
-    sites = "Each site was left out in turn." if len(results.frames.sites) else "Not examined."
-    candidates = f"All {counts.features:,} features; none was chosen outside the folds."
-    files = "model.omisig and panel.omisig, for omisig predict; study.toml repeats the run."
-    poor_input = "A few absent features count as missing. Too many, or another scale, is refused."
-    unequal = [("13", "Unequal groups", words.fitting)] if counts.smallest_group else []
-    return [
-        ("7", "Preparing the data", _preparation(results)),
-        ("9a", "Candidate predictors", candidates),
-        ("11", "Gaps", _gaps(results.settings.recipe)),
-        (
-            "12a, 12c",
-            "Fitting and internal validation",
-            f"{_model(results)} {_validation(results)}",
-        ),
-        ("12d, 23b", "Differences between sites", sites),
-        ("12e", "Measures", words.measures),
-        *unequal,
-        ("15", "What the model returns", words.returns),
-        ("20a", "Who was left out", left_out or "No one."),
-        ("21", "Numbers analysed", f"{who(counts)}."),
-        ("22", "The model itself", files),
-        ("23a", "Performance", _performance(results)),
-        ("27a", "Poor input in use", poor_input),
+def _pathways(results: RunResults) -> str:
+    if not len(results.frames.enrichment):
+        return ""
+    databases = [
+        f"{name} release {about['release']}" for name, about in results.markers.databases.items()
     ]
+    sources = ", ".join([*results.frames.enrichment["source"].unique(), *databases])
+    return (
+        f" Sets ({sources}) were tested against the measured features, by over-representation and "
+        "by a rank test with label permutation."
+    )
+
+
+def _of_run(results: RunResults) -> dict[str, str]:
+    recipe, frames, model = results.settings.recipe, results.frames, model_text(results)
+    if len(frames.blocks) and definition(recipe.model).blends_blocks:
+        model += (
+            f" Each block ({', '.join(frames.blocks['block'])}) had its own preprocessing "
+            "and learners, and a subject's score blended those of the blocks measured."
+        )
+    checks = " Sample columns were tested against the outcome by permuting subjects." * bool(
+        len(frames.covariates)
+    )
+    if len(frames.clouds.columns):
+        checks += (
+            " The first principal components and the leading markers were tested for two modes."
+        )
+    return {
+        "Samples": _subjects(results) + checks,
+        "Preparation": f"{preparation_text(results)} {gaps_text(recipe)}",
+        "Model": model,
+        "Validation": f"{validation_text(results)} {_comparisons(results)}",
+        "Markers": _markers(results) + _pathways(results),
+        "Panel": _panel(results),
+    }
+
+
+def _of_comparison(results: ComparisonResults) -> dict[str, str]:
+    grid, recipe = results.frames.grid, results.settings.recipe
+    tried = "; ".join(
+        f"{words}: {', '.join(f'{one:g}' if isinstance(one, float) else str(one) for one in values)}"
+        for axis, words in _AXES.items()
+        if axis in grid and len(values := grid[axis].dropna().unique())
+    )
+    adjusted = (
+        f" Features were adjusted for {', '.join(recipe.adjust)} {_SLOPES[recipe.adjust_on]}."
+    )
+    optimistic = " Figures labelled optimistic fitted the preprocessing and modules on all samples."
+    return {
+        "Samples": _subjects(results),
+        "Models": (
+            f"Features missing or undetected in over {recipe.max_missing:.0%} of samples were dropped, and "
+            f"the rest standardised.{adjusted * bool(recipe.adjust)} We compared {results.winner.cells} "
+            f"combinations of methods, each an ensemble of {recipe.n_members} classifiers fitted to "
+            f"balanced undersamples. They differed in {tried}."
+        ),
+        "Validation": (
+            f"{_cross_validation(results)} All combinations had the same folds. The best one's AUC was "
+            "corrected for its choice by bootstrap (Tsamardinos et al. 2018)."
+            f"{optimistic * results.settings.search.optimistic}"
+        ),
+    }
+
+
+def methods(results: Results) -> dict[str, str]:
+    """Paragraphs by heading."""
+    if isinstance(results, ComparisonResults):
+        return _of_comparison(results)
+    return _of_run(results) if isinstance(results, RunResults) else {}

@@ -8,6 +8,7 @@ import pandas as pd
 
 from omisig.report.outcome_words import words_of
 from omisig.report.style import DIVERGING, GREEN, GREY, INK
+from omisig.report.terms import tooltips
 from omisig.results import RunResults
 
 _SIDE, _REACH = 760, 2.15
@@ -83,7 +84,10 @@ def network(results: RunResults) -> alt.LayerChart:
                 "condition": {"test": {"and": [{"param": "shown"}, touches]}, "value": 0.6},
                 "value": 0.04,
             },
-            tooltip=["kind:N", "detail:N"],
+            tooltip=[
+                alt.Tooltip("kind:N", title="Joined by"),
+                alt.Tooltip("detail:N", title="Detail"),
+            ],
         )
         .add_params(shown)
     )
@@ -98,11 +102,11 @@ def network(results: RunResults) -> alt.LayerChart:
             title="Marker",
             scale={"domain": ["stable", "not stable"], "range": ["circle", "diamond"]},
         ),
-        tooltip=["feature", "module", "class", alt.Tooltip("change", title=title, format=".2f")],
+        tooltip=tooltips(nodes, "feature", "module", "class", change=title),
     )
     labels = [
         base.transform_filter(alt.datum.on_right == on_right)
-        .mark_text(color=INK, fontSize=12, limit=180, align="left" if on_right else "right")
+        .mark_text(color=INK, fontSize=12, align="left" if on_right else "right")
         .encode(
             **position("label_x", "label_y"),
             text="feature:N",

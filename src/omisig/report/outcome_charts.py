@@ -5,20 +5,24 @@ import pandas as pd
 
 from omisig.outcomes.survival import RISK_GROUPS
 from omisig.report.style import BLUE, GREY, INK, ORANGE, UNIT, intervals, sides
-from omisig.results import RunResults
+from omisig.report.terms import tooltips
+from omisig.results import ModelResults
 
 _MOST_POINTS = 3000
 
 
-def pairs(results: RunResults) -> alt.LayerChart:
+def pairs(results: ModelResults) -> alt.LayerChart:
     return intervals(results, results.frames.pairs, "pair")
 
 
-def confusion(results: RunResults) -> alt.LayerChart:
+def confusion(results: ModelResults) -> alt.LayerChart:
     step, order = {"step": 56}, sides(results)
     base = alt.Chart(results.frames.confusion, width=step, height=step).encode(
         x=alt.X("called:N", title="Called", sort=order, axis={"labelAngle": -30}),
         y=alt.Y("true:N", title="True class", sort=order),
+        tooltip=tooltips(
+            results.frames.confusion, "called", true="True class", share="Share of that class"
+        ),
     )
     colours = alt.Color("share", legend=None, scale={**UNIT, "range": ["#F1F4F6", BLUE]})
     ink = alt.condition(alt.datum.share > 0.6, alt.value("white"), alt.value(INK))
@@ -26,7 +30,7 @@ def confusion(results: RunResults) -> alt.LayerChart:
     return base.mark_rect().encode(color=colours) + shares
 
 
-def observed(results: RunResults) -> alt.LayerChart:
+def observed(results: ModelResults) -> alt.LayerChart:
     table, name = results.frames.observed, results.settings.groups.outcome
     ends = [float(table.min().min()), float(table.max().max())]
     scale = {"domain": ends, "padding": 8}
@@ -38,12 +42,12 @@ def observed(results: RunResults) -> alt.LayerChart:
         "x": alt.X("prediction", title=f"Predicted {name}", scale=scale),
         "y": alt.Y("observed", title=f"Observed {name}", scale=scale),
     }
-    tooltip = [alt.Tooltip(one, format=".4~g") for one in table]
+    tooltip = tooltips(table, *table)
     equal = line.mark_line(color=GREY, strokeDash=[4, 4])
     return points.encode(**axes, tooltip=tooltip) + equal.encode(**axes)
 
 
-def risk_groups(results: RunResults) -> alt.LayerChart:
+def risk_groups(results: ModelResults) -> alt.LayerChart:
     colours = {"domain": RISK_GROUPS, "range": [BLUE, GREY, ORANGE]}
     base = alt.Chart(results.frames.risk_groups).encode(
         x=alt.X("time", title=results.settings.groups.time),
@@ -54,11 +58,11 @@ def risk_groups(results: RunResults) -> alt.LayerChart:
     y = alt.Y("low", title="Share without the event", scale=UNIT, stack=None)
     band = base.mark_area(opacity=0.12, interpolate="step-after").encode(y=y, y2="high")
     tooltip = [
-        alt.Tooltip("survival", format=".0%"),
+        alt.Tooltip("survival", title="Without the event", format=".0%"),
         alt.Tooltip("at_risk", title="Still followed"),
     ]
     return band + base.mark_line(interpolate="step-after").encode(
-        y="survival", tooltip=["time", *tooltip]
+        y="survival", tooltip=[alt.Tooltip("time", title="Time"), *tooltip]
     )
 
 

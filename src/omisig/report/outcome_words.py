@@ -111,7 +111,7 @@ _WORDS = {
             "the chance of ranking first whoever has the event first, where 0.5 is chance and 1 "
             "is perfect"
         ),
-        achievement="predict who has the event sooner",
+        achievement="rank the subjects by their risk",
         strengths={0.8: "very well", 0.72: "well", 0.65: "moderately well", 0.0: "only weakly"},
         compared="Subjects were compared only with those",
         everyone="Comparing every subject with every other",

@@ -10,15 +10,18 @@ import jinja2
 import pandas as pd
 import vl_convert
 
-from omisig.analysis.interpretation import TOP_MODULES
+from omisig.analysis.marker_values import TOP_MODULES
 from omisig.analysis.panel import NEAR
 from omisig.files.cache import cached_text
 from omisig.findings import sentences
 from omisig.pathways.network import CORRELATED
-from omisig.report import outcome_words
+from omisig.report import marker_table, outcome_words
+from omisig.report.checklist import checklist
 from omisig.report.marker_charts import VOLCANO_POINTS
-from omisig.report.methods import checklist, methods_paragraph
-from omisig.report.verdict import first_screen
+from omisig.report.methods import methods
+from omisig.report.references import cited_in
+from omisig.report.terms import as_text, model_label
+from omisig.report.verdict import VERDICTS, first_screen
 from omisig.results import Results, RunResults
 
 
@@ -35,17 +38,6 @@ def _is_number(value: Any) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool) and not pd.isna(value)
 
 
-def _cell(value: Any, column: str = "") -> str:
-    if pd.isna(value):
-        return ""
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, float):
-        is_probability = column.endswith(("_p", "_q", "p_value", "q_value"))
-        return f"{value:.2g}" if is_probability else f"{value:z.2f}"
-    return str(value)
-
-
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("omisig.report"),
     autoescape=True,
@@ -53,10 +45,13 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters |= {"cell": _cell, "percent": "{:.0%}".format}
+_TEMPLATES.filters |= {"cell": as_text, "percent": "{:.0%}".format}
 _TEMPLATES.globals |= {
     "TOP_MODULES": TOP_MODULES,
     "NEAR": NEAR,
+    "model_label": model_label,
+    "VERDICTS": VERDICTS,
+    "MOST_SEARCHED": marker_table.MOST_SEARCHED,
     "CORRELATED": CORRELATED,
     "VOLCANO_POINTS": VOLCANO_POINTS,
 }
@@ -77,7 +72,7 @@ def render_verdict(results: Results) -> str:
     return _TEMPLATES.get_template("verdict.html").render(verdict=first_screen(results))
 
 
-def render_page(results: Results, charts: dict[str, Any]) -> str:
+def render_page(results: Results, charts: dict[str, Any], way_back: str | None = None) -> str:
     context = {
         **{one.name: getattr(results, one.name) for one in fields(results)},
         "exclusions": results.exclusions,
@@ -91,12 +86,16 @@ def render_page(results: Results, charts: dict[str, Any]) -> str:
         "samples": outcome_words.samples(results.counts),
         "charts": charts,
         "vega": _vega(),
+        "way_back": way_back,
     }
-    if not isinstance(results, RunResults):
-        return _TEMPLATES.get_template("comparison.html").render(context)
-    return _TEMPLATES.get_template("report.html").render(
-        context,
-        top_modules=_module_members(results),
-        methods=methods_paragraph(results),
-        checklist=pd.DataFrame(checklist(results), columns=["Item", "Topic", "Answer"]),
-    )
+    if paragraphs := methods(results):
+        context |= {"methods": paragraphs, "references": cited_in(" ".join(paragraphs.values()))}
+    if isinstance(results, RunResults):
+        context |= {
+            "top_modules": _module_members(results),
+            "checklist": pd.DataFrame(checklist(results), columns=["Item", "Topic", "Answer"]),
+            "marker_rows": marker_table.in_page_order(results),
+            "marker_columns": marker_table.marker_columns(results),
+            "packed_markers": marker_table.packed_markers(results),
+        }
+    return _TEMPLATES.get_template(f"{results.command}.html").render(context)

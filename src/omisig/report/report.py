@@ -68,13 +68,29 @@ class Report:
     def _for_charts(self) -> Results:
         return for_charts(self.results)
 
-    def files(self) -> Iterator[File]:
-        """The page, each figure as SVG and PDF, the workbook and the network."""
+    @cached_property
+    def _specs(self) -> dict[str, Any]:
         with alt.data_transformers.disable_max_rows():
-            specs = {name: self.chart(name).to_dict(validate=False) for name in self.chart_names}
-        safe = for_pages(self.results)
-        yield "report.html", render_page(safe, specs).encode()
-        for name, spec in specs.items():
+            return {name: self.chart(name).to_dict(validate=False) for name in self.chart_names}
+
+    @cached_property
+    def _for_pages(self) -> Results:
+        return for_pages(self.results)
+
+    def page(self, way_back: str | None = None) -> bytes:
+        """`way_back` is the address of the report that links to this one."""
+        specs = dict(self._specs)
+        if isinstance(self._for_pages, RunResults):
+            specs["any_marker"] = styled(marker_charts.any_marker(self._for_pages)).to_dict(
+                validate=False
+            )
+        return render_page(self._for_pages, specs, way_back).encode()
+
+    def files(self, way_back: str | None = None) -> Iterator[File]:
+        """The page, each figure as SVG and PDF, the workbook and the network."""
+        safe = self._for_pages
+        yield "report.html", self.page(way_back)
+        for name, spec in self._specs.items():
             for ending, content in as_figures(spec).items():
                 yield f"figures/{name}.{ending}", content
         yield "tables.xlsx", as_workbook(safe.tables)

@@ -1,5 +1,7 @@
 """One look for every chart, in Okabe and Ito's colours, which colour-blind readers tell apart."""
 
+import textwrap
+from collections.abc import Sequence
 from typing import Any
 
 import altair as alt
@@ -7,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from omisig.report.outcome_words import chance, metric_name
+from omisig.report.terms import tooltips
 from omisig.results import Results
 
 BLUE, ORANGE, GREEN, GREY, INK = "#0072B2", "#D55E00", "#009E73", "#9AA3AB", "#1F2933"
@@ -17,22 +20,25 @@ DIVERGING = {"range": [BLUE, "#F4F4F4", ORANGE], "interpolate": "rgb", "clamp": 
 
 
 def styled(chart: Any) -> alt.TopLevelMixin:
+    """A limit of 0 is none, so that no name is cut."""
     text = {"labelFontSize": 12, "titleFontSize": 12, "labelColor": INK, "titleColor": INK}
     lines = {"gridColor": "#EDF0F2", "domainColor": GREY, "tickColor": GREY}
     chart.config = {
         "font": "Helvetica, Arial, sans-serif",
         "view": {"stroke": None, "continuousWidth": WIDTH, "continuousHeight": HEIGHT},
-        "axis": {**text, **lines, "labelLimit": 440},
+        "axis": {**text, **lines, "labelLimit": 0, "titleLimit": 0},
         "axisQuantitative": {"tickCount": 6},
         "legend": {
             **text,
             "orient": "top",
-            "labelLimit": 220,
-            "columns": 4,
+            "labelLimit": 0,
+            "symbolLimit": 0,
+            "columns": 3,
             "padding": 4,
-            "titleLimit": 260,
+            "titleLimit": 0,
         },
-        "header": text,
+        "header": {**text, "labelLimit": 0},
+        "lineBreak": "\n",
         "range": {"category": PALETTE},
         "mark": {"color": BLUE},
     }
@@ -56,8 +62,8 @@ def sides(results: Results) -> list[str]:
     return list(results.counts.sides)
 
 
-def by_group(results: Results, **options: Any) -> alt.Color:
-    names = sides(results)
+def by_group(results: Results, others: Sequence[str] = (), **options: Any) -> alt.Color:
+    names = [*sides(results), *others]
     colours = (
         {"range": PALETTE[: len(names)]} if len(names) <= len(PALETTE) else {"scheme": "tableau20"}
     )
@@ -69,21 +75,24 @@ def metric_domain(results: Results, lows: pd.Series) -> list[float]:
     return [float(np.clip(lows.min() // 0.1 / 10, chance(results) - 0.5, chance(results) - 0.1)), 1]
 
 
+def figure_tooltips(results: Results, table: pd.DataFrame, label: str) -> list[alt.Tooltip]:
+    return tooltips(table, label, figure=metric_name(results)) + tooltips(
+        table, "figure_low", "figure_high"
+    )
+
+
+def wrapped(name: str, width: int) -> str:
+    return "\n".join(textwrap.wrap(name, width))
+
+
 def intervals(results: Results, table: pd.DataFrame, label: str) -> alt.LayerChart:
-    numbers = ("figure", "figure_low", "figure_high")
-    titles = (metric_name(results), "Low", "High")
-    base = alt.Chart(table[[label, *numbers]], height={"step": 26}).encode(
+    shown = table[[label, "figure", "figure_low", "figure_high"]]
+    base = alt.Chart(shown, height={"step": 26}).encode(
         y=alt.Y(f"{label}:N", sort=table[label].tolist(), title=None),
-        tooltip=[
-            label,
-            *(
-                alt.Tooltip(one, title=name, format=".3f")
-                for one, name in zip(numbers, titles, strict=True)
-            ),
-        ],
+        tooltip=figure_tooltips(results, shown, label),
     )
     scale = {"domain": metric_domain(results, table["figure_low"]), "clamp": True}
-    axis = alt.X("figure_low", title=f"{titles[0]}, with its 95% interval", scale=scale)
+    axis = alt.X("figure_low", title=f"{metric_name(results)}, with its 95% interval", scale=scale)
     bars = base.mark_rule(size=2).encode(x=axis, x2="figure_high")
     return (
         bars + base.mark_circle(size=90, opacity=1).encode(x="figure") + rule("x", chance(results))

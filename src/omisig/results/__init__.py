@@ -1,6 +1,6 @@
 """What each command found, as typed, frozen values."""
 
 from omisig.results.prediction import Prediction
-from omisig.results.studies import ComparisonResults, Results, RunResults
+from omisig.results.studies import ComparisonResults, ModelResults, Results, RunResults
 
-__all__ = ["ComparisonResults", "Prediction", "Results", "RunResults"]
+__all__ = ["ComparisonResults", "ModelResults", "Prediction", "Results", "RunResults"]

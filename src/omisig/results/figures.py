@@ -5,7 +5,7 @@ views, `figure` in a name becomes the outcome's metric.
 """
 
 import math
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, field_validator
 
@@ -53,6 +53,8 @@ class Headline(Figures):
     unbalanced_estimate: float | None
     balanced_for: list[str]
     inseparable_from: list[str]
+    fails_in: list[str] = []
+    """Subgroups, as "column: level"."""
 
 
 class Counts(Figures):
@@ -100,9 +102,12 @@ class CallDetails(Calls):
 
     @property
     def in_practice(self) -> str:
+        def rate(share: float | None, interval: Interval | None) -> str:
+            return f"{share:.0%}" + (" ({:.0%} to {:.0%})".format(*interval) if interval else "")
+
         return (
-            f"The model finds {self.sensitivity:.0%} of cases and clears {self.specificity:.0%} "
-            "of controls."
+            f"The model finds {rate(self.sensitivity, self.sensitivity_interval)} of cases and clears "
+            f"{rate(self.specificity, self.specificity_interval)} of controls."
         )
 
 
@@ -161,11 +166,23 @@ DETAILS: dict[str, type[Scored]] = {
 }
 
 
+class Added(Scored):
+    """The covariates and the molecules together, against the covariates alone."""
+
+    covariates: list[str]
+    covariates_alone: float | None
+    gain: float | None
+    gain_interval: Interval | None
+
+
 class Evidence(Figures):
     permutation_p: float | None
     permutations_run: int
     permutation_observed_figure: float | None
     strata: list[str]
+    subjects_to_confirm: int | None = None
+    subjects_to_measure: int | None = None
+    added: Added | None = None
 
 
 class Usefulness(Figures):
@@ -176,6 +193,7 @@ class Usefulness(Figures):
     npv: float | None
     net_benefit: float | None
     threshold: float
+    share_of_cases: float
     majority_accuracy: float
     single_undersample: Calls | None
 
@@ -185,6 +203,10 @@ class PanelFigures(Scored):
     near_full_model: bool
     ratios: bool = False
     formula: str
+    chosen: Literal["for size", "at a set size", "by the user"] = "for size"
+    threshold: float | None = None
+    in_use: str = ""
+    """What its held-out answers amount to."""
 
 
 class FinalModel(Figures):
@@ -193,6 +215,7 @@ class FinalModel(Figures):
     normalisation: list[str]
     qc_corrected: bool
     modules: int
+    component_shares: list[float] = []
     blend: dict[str, float]
     panel: PanelFigures
 
@@ -210,12 +233,3 @@ class BestCell(Scored):
     cells: int
     layouts: dict[str, str]
     """The title of each of the papers' tables."""
-
-
-class Validation(Figures):
-    outcome: str
-    metric: str
-    verdict: Verdict
-    balanced_for: list[str]
-    unbalanced_figure: float | None
-    tally: dict[str, int]

@@ -8,7 +8,7 @@ _PATTERNS = (
     *("{}", "{}_interval", "{}_low", "{}_high"),
     *("unbalanced_{}", "uncorrected_{}", "optimistic_{}", "permutation_observed_{}"),
 )
-_NESTED = ("panel", "single_undersample")
+_NESTED = ("panel", "single_undersample", "added")
 FIGURE = "figure"
 
 

@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from omisig.findings import Finding, sentences
-from omisig.results.figures import Scored, Validation
 from omisig.results.naming import FIGURE, renamed_keys
+from omisig.results.studies import ModelResults
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +19,7 @@ class Prediction:
     """Of two groups."""
     horizon: float | None
     """Of risks."""
-    validation: tuple[Validation, Scored] | None
+    validation: ModelResults | None
     findings: tuple[Finding, ...]
 
     @property
@@ -36,13 +36,18 @@ class Prediction:
             **{name: value for name, value in assumed.items() if value is not None},
             "median_distance": self.median_distance,
             "outlying": table.index[table["outlying"]].tolist(),
-            "validation": _view(*self.validation) if self.validation else None,
+            "validation": _view(self.validation) if self.validation else None,
             "warnings": warnings,
             "notes": [*sentences(self.findings, "note"), *warnings],
         }
 
 
-def _view(validation: Validation, details: Scored) -> dict[str, Any]:
-    own, figures = validation.view(), details.view()
-    headline = {"estimate": figures["figure"], "interval": figures["figure_interval"]}
-    return renamed_keys(own.pop("tally") | own | headline | figures, FIGURE, validation.metric)
+def _view(validation: ModelResults) -> dict[str, Any]:
+    headline, counts = validation.headline, validation.counts
+    subjects = {"subjects": counts.subjects, "events": counts.events}
+    subjects |= {"cases": counts.case_subjects, "controls": counts.control_subjects}
+    figures = {
+        name: count for name, count in subjects.items() if count is not None
+    } | headline.view()
+    figures |= validation.details.view() | {"unbalanced_figure": headline.unbalanced_estimate}
+    return renamed_keys(figures, FIGURE, headline.metric)

@@ -67,7 +67,8 @@ class Results:
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
-        return self.own_tables | {"exclusions": self.exclusions}
+        tables = {name: one for name, one in self.own_tables.items() if name != "packed_values"}
+        return tables | {"exclusions": self.exclusions}
 
     @property
     def own_tables(self) -> dict[str, pd.DataFrame]:
@@ -98,12 +99,24 @@ class Results:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class RunResults(Results):
+class ModelResults(Results):
+    """Of one model: on held-out samples, or as it stands on new ones."""
+
+    command = "predict"
+
+    frames: RunTables
+    details: Scored
+
+    @classmethod
+    def _kinds(cls, outcome: str) -> dict[str, Any]:
+        return super()._kinds(outcome) | {"details": DETAILS[outcome]}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RunResults(ModelResults):
     command = "run"
 
     settings: Study
-    frames: RunTables
-    details: Scored
     evidence: Evidence
     model: FinalModel
     markers: MarkerFigures
@@ -111,7 +124,7 @@ class RunResults(Results):
 
     @classmethod
     def _kinds(cls, outcome: str) -> dict[str, Any]:
-        kinds = super()._kinds(outcome) | {"details": DETAILS[outcome], "usefulness": Usefulness}
+        kinds = super()._kinds(outcome) | {"usefulness": Usefulness}
         if DETAILS[outcome] is not CallDetails:
             del kinds["usefulness"]
         return kinds

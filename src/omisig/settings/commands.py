@@ -48,6 +48,10 @@ class Analysis(Composed):
 class Study(Analysis):
     extras: Extras
 
+    @property
+    def named_columns(self) -> list[str]:
+        return [*super().named_columns, *self.extras.subgroup, *self.extras.describe]
+
 
 class Comparison(Analysis):
     recipe: GridRecipe

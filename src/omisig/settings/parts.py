@@ -146,6 +146,9 @@ class Selection(Options):
     """A file of features to leave out, one a line."""
 
 
+AIMS = ("specificity", "sensitivity")
+
+
 class Recipe(Options):
     """What is fitted, from the raw table to the model."""
 
@@ -185,10 +188,24 @@ class Recipe(Options):
     """Trees in each forest."""
     replace: bool = False
     """Undersample with replacement."""
+    specificity: Prevalence | None = None
+    """Set the cut-off so that this share of controls is cleared, such as 0.9."""
+    sensitivity: Prevalence | None = None
+    """Set the cut-off so that this share of cases is found."""
+
+    @property
+    def aim(self) -> tuple[str, float] | None:
+        """The rate that the cut-off is set for, and its value."""
+        given = [(name, getattr(self, name)) for name in AIMS if getattr(self, name)]
+        if len(given) > 1:
+            raise InputError(
+                "One cut-off cannot fix both --specificity and --sensitivity. Give one."
+            )
+        return given[0] if given else None
 
     def for_model(self, model: str, **options: object) -> "Recipe":
         """Another model at its own defaults, after the same preparation."""
-        preparation = ("scale", "normalise", "max_missing", "adjust", "adjust_on")
+        preparation = ("scale", "normalise", "max_missing", "adjust", "adjust_on", *AIMS)
         kept = {name: getattr(self, name) for name in preparation}
         return Recipe.parse({**kept, "model": model, **options})
 
@@ -213,6 +230,14 @@ class Extras(Options):
 
     contrast: tuple[str, ...] = ()
     """A further comparison, as "COLUMN: CASE vs CONTROL". Pool labels with " or ". May repeat."""
+    subgroup: tuple[str, ...] = ()
+    """A column in whose every level the performance is shown, such as sex. May repeat."""
+    describe: tuple[str, ...] = ()
+    """A column for the table of subjects. It changes no result. May repeat."""
+    panel: tuple[str, ...] = ()
+    """An analyte of the small panel, if you choose them yourself. May repeat."""
+    panel_from: str | None = None
+    """Choose the panel from one block, by its name, or from the features that are identified."""
     permutations: Permutations | None = None
     """Label permutations, each a full refit; 0 skips the test. Unset: 199, or fewer on a large table."""
     prevalence: Prevalence | None = None

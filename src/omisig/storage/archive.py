@@ -86,6 +86,7 @@ def _from_unnumbered(summary: dict[str, Any], tables: dict[str, pd.DataFrame]) -
         "inseparable_from": rivals,
         "samples": summary["cases"] + summary["controls"],
         "subjects": summary["case_subjects"] + summary["control_subjects"],
+        "share_of_cases": summary.get("threshold"),
         "smallest_group": min(summary["case_subjects"], summary["control_subjects"]),
         "sides": {
             " or ".join(summary["settings"][side]): summary[f"{side}s"]

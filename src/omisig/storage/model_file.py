@@ -158,6 +158,9 @@ def _made_up_answers(model: SignatureModel) -> Floats:
     for scale, own in zip(logs.scales, raw.select(columns).block_columns, strict=True):
         values = from_log2(wanted[:, own], scale, logs.floors[own])
         raw.values[:, columns[own]] = values.round() if scale == "counts" else values
+    if predictor.links.shape != columns.shape:
+        raise ValueError("links")
+    predictor.fingerprints.recognises(raw.values)  # This fails if they are damaged.
     scores, calibration = predictor.scores(raw), predictor.calibration
     answers = np.asarray_chkfinite(calibration(scores))
     # A number can be of any size, so it is compared in units of its own margin.

@@ -22,6 +22,7 @@ from omisig.operations.scorers import Centred, KernelScore, LinearScore
 from omisig.operations.votes import Ballot, Forests, LinearMembers
 from omisig.recipes.experience import Experience
 from omisig.recipes.predictor import Predictor
+from omisig.recipes.recognition import NO_FINGERPRINTS
 from omisig.recipes.whole import Origin
 
 
@@ -44,7 +45,14 @@ def as_format_2(tree: Any, arrays: Mapping[str, np.ndarray]) -> dict[str, Any]:
     names = state.get("feature_names_in_")
     return {
         "outcome": "two groups",
-        "predictor": Predictor(operations, scorer, calibration, _experience(old, logs)),
+        "predictor": Predictor(
+            operations,
+            scorer,
+            calibration,
+            _experience(old, logs),
+            np.ones(len(logs.floors)),
+            NO_FINGERPRINTS,
+        ),
         "origin": origin,
         "options": {
             key: one for key, one in state.items() if key != "kind" and not key.endswith("_")

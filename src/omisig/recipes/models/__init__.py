@@ -25,6 +25,10 @@ class ModelDefinition:
     """Its few features are measured without the others, so it cannot normalise and needs them all."""
     ranks_modules: bool = False
     """It is the papers' ensemble, so the markers' modules and ranks can be its own."""
+    label: str = ""
+    """For a reader, if its name says too little."""
+    has_components: bool = False
+    """It is PLS, whose readers expect scores and VIP."""
     needs_groups: bool = False
     """It serves two groups or classes, and no number or time."""
     blends_blocks: bool = False

@@ -11,6 +11,7 @@ MODEL = ModelDefinition(
     ),
     defaults={"modules": "none"},
     own_gaps="set to the feature's mean for some learners, and below its minimum for others",
+    label="blend of unlike models",
     blends_blocks=True,
     rivals=("efsf", "sparse"),
 )

@@ -45,4 +45,5 @@ MODEL = ModelDefinition(
     defaults={"imputer": "knn", "modules": "kmeans", "keep": 15},
     ranks_modules=True,
     needs_groups=True,
+    label="ensemble on clusters of molecules",
 )

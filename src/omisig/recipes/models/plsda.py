@@ -6,4 +6,6 @@ from omisig.recipes.models import ModelDefinition
 MODEL = ModelDefinition(
     learner=lambda recipe, seed: PLSDAModel(seed),
     describe=lambda recipe: "partial least squares, tuned by inner cross-validation",
+    label="PLS",
+    has_components=True,
 )

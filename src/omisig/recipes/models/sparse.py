@@ -4,4 +4,6 @@ from dataclasses import replace
 
 from omisig.recipes.models import efsf
 
-MODEL = replace(efsf.MODEL, defaults={"modules": "sparse", "keep": "all"})
+MODEL = replace(
+    efsf.MODEL, label="ensemble on sparse coding", defaults={"modules": "sparse", "keep": "all"}
+)
