@@ -1,3 +1,5 @@
+import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -26,3 +28,34 @@ def one_blas_thread():
     """The tests run in parallel already."""
     with threadpool_limits(1):
         yield
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium")
+    if not chromium and not os.environ.get("CI"):
+        pytest.skip("Chromium is not installed")
+    quiet = ["background-networking", "component-update", "sync", "quic"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=chromium, args=[f"--disable-{one}" for one in quiet]
+        )
+
+
+@pytest.fixture
+def tab(browser):
+    """A page on which no script may fail."""
+    context, problems = browser.new_context(), []
+    page = context.new_page()
+    page.on("pageerror", problems.append)
+    page.on(
+        "console",
+        lambda one: (
+            one.type == "error" and "status of 4" not in one.text and problems.append(one.text)
+        ),
+    )
+    yield page
+    context.close()
+    assert not problems

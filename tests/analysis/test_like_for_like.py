@@ -226,6 +226,8 @@ def test_validation_is_like_for_like(tmp_path):
     assert command("run", write(0), *labels, *QUICK, "--out", tmp_path / "o") == 0
     new = pd.read_csv(write(0), index_col=0)
     new.iloc[:, :40] = in_batches(0)[0].to_numpy()[_within(new["batch"].to_numpy())]
+    # Other people: the model would recognise its training samples.
+    new.iloc[:, :40] *= np.random.default_rng(1).normal(1, 0.02, (len(new), 40))
     new.to_csv(tmp_path / "new.csv")
     model = tmp_path / "o" / "model.omisig"
     found = omisig.predict(model, tmp_path / "new.csv", out=tmp_path / "p.csv").summary[

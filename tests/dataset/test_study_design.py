@@ -119,7 +119,7 @@ def test_every_other_column_is_screened_also_for_spread(selected):
         "x_freezer": np.where(y ^ (np.arange(48) % 8 == 0), "a", "b"),
     }
     data = selected(**columns)
-    table, findings = check_confounding(data, 0)
+    table, _, findings = check_confounding(data, 0)
     table = table.query("role == 'not named'").set_index("covariate")
     assert table["in_spread"].to_dict() == {"x_shifted": False, "x_wider": True, "x_freezer": False}
     assert "more spread out in 'x_wider'" in " ".join(sentences(findings, "warning"))

@@ -100,6 +100,11 @@ def test_a_scheduler_without_omisig_is_named(study, tmp_path, capsys, monkeypatc
     assert "The scheduler has no omisig" in capsys.readouterr().err
 
 
+# Of a whole run: 12 for the headline and its permutations, and 8 each for the panel and for three
+# points of the learning curve.
+FITS = 12 + 4 * 8
+
+
 def count_fits(monkeypatch):
     fits = []
     for module, name in (cross_validation, "fit_in_fold"), (PreparedFold, "_prepare"):
@@ -136,12 +141,12 @@ def test_a_stopped_run_resumes(study, tmp_path, monkeypatch, how, status):
 
     fits = count_fits(monkeypatch)
     assert omisig("run", *options, "--out", out) == 0
-    assert len(fits) <= 4
+    assert len(fits) <= FITS - 8
     assert contents(out) == contents(expected)
     assert [path.name for path in out.glob(".*")] == [".omisig-files.json"]
     fits.clear()
     assert omisig("run", *options, "--keep", 3, "--out", tmp_path / "changed") == 0
-    assert len(fits) == 12
+    assert len(fits) == FITS
 
 
 def test_changed_values_do_not_reuse_work(study, tmp_path, monkeypatch):
@@ -157,7 +162,7 @@ def test_changed_values_do_not_reuse_work(study, tmp_path, monkeypatch):
     write_study(tmp_path, cohort)
     fits = count_fits(monkeypatch)
     assert omisig("run", *options) == 0
-    assert len(fits) == 12
+    assert len(fits) == FITS
 
 
 def test_a_full_disk_leaves_earlier_results_whole(study, tmp_path, monkeypatch, capsys):
@@ -194,7 +199,7 @@ def test_a_cancelled_run_resumes(study, tmp_path, monkeypatch):
     assert not (tmp_path / "summary.json").exists()
     fits = count_fits(monkeypatch)
     package.run(**options)
-    assert len(fits) == 12 - 3
+    assert len(fits) == FITS - 3
     assert contents(tmp_path) == contents(expected)
 
 

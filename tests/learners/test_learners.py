@@ -148,7 +148,7 @@ def simulate_signal(kind, rows, seed):
             {"likeness in all features", "likeness in the strong features", "broad trend"},
         ),
         ("sparse", 0.88, {"a few features", "likeness in the strong features"}),
-        ("spread", 0.88, {"changed spread"}),
+        ("spread", 0.88, {"how extreme the values are"}),
         ("undetected", 0.8, {"likeness in the strong features", "ensemble"}),
     ],
 )

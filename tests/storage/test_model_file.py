@@ -33,7 +33,7 @@ def rewrite(path, change):
     "change", [{"kind": "pathlib.Path"}, {"kind": "linear"}, {"slope": "2"}, {"extra": 1}]
 )
 def test_only_the_specified_kinds_fields_and_types_are_read(change):
-    tree = {"kind": "calibration", "prevalence": 0.5, "slope": 2.0}
+    tree = {"kind": "calibration", "prevalence": 0.5, "slope": 2.0, "cut": 0.0}
     assert decode(tree, Calibration, {}).slope == 2
     with pytest.raises((KeyError, TypeError, ValueError)):
         decode(tree | change, Calibration, {})

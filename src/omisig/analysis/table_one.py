@@ -53,7 +53,9 @@ def table_one(
         for number, (summary, cells) in enumerate(lines.items()):
             rows.append({**(first if not number else {}), "summary": summary, **cells})
     table = pd.DataFrame(rows, columns=["characteristic", "summary", *counts, "p_value", "test"])
-    return table.fillna({"characteristic": "", "test": ""}).astype({"p_value": float})
+    return table.astype({"p_value": float, "test": object}).fillna(
+        {"characteristic": "", "test": ""}
+    )
 
 
 def _share(labels: pd.Series, level: object) -> str:

@@ -144,7 +144,7 @@ def marker_plots(results: RunResults) -> alt.FacetChart:
         jitter=np.random.default_rng(0).uniform(-0.22, 0.22, len(table)),
     )
     lines = max(title.count("\n") for title in titles.values())
-    header = {"labelPadding": 6 + 14 * lines}
+    header = {"labelPadding": 6 + 14 * lines, "labelExpr": "split(datum.value, '\\n')"}
     facet = alt.Facet("feature:N", title=None, sort=list(titles.values()), header=header)
     boxes = _boxes(results, alt.Chart(table.round(3), width=165, height=140))
     return boxes.facet(facet, columns=4).resolve_scale(y="independent")

@@ -38,7 +38,6 @@ def styled(chart: Any) -> alt.TopLevelMixin:
             "titleLimit": 0,
         },
         "header": {**text, "labelLimit": 0},
-        "lineBreak": "\n",
         "range": {"category": PALETTE},
         "mark": {"color": BLUE},
     }
