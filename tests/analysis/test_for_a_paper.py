@@ -129,12 +129,13 @@ def test_bad_options_are_refused(tmp_path, capsys, options, message):
 
 
 @pytest.mark.parametrize("rate", ["specificity", "sensitivity"])
-def test_a_locked_cut_off_holds_on_fresh_people(rate):
+@pytest.mark.parametrize("name", ["ridge", "efsf"])
+def test_a_locked_cut_off_holds_on_fresh_people(name, rate):
     found = []
     for seed in range(12):
         _, X, y = two_groups(seed, cases=340, controls=340, effect=0.8)
         is_training = np.arange(len(y)) % 8 == 0
-        model = omisig.SignatureClassifier(model="ridge", random_state=0, **{rate: 0.9}).fit(
+        model = omisig.SignatureClassifier(model=name, random_state=0, **{rate: 0.9}).fit(
             X[is_training], y[is_training]
         )
         fresh = ~is_training & (y == (rate == "sensitivity"))

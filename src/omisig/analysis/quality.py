@@ -52,7 +52,7 @@ def with_quality_tables(
         if len(others.values)
         else logged.take(np.empty(0, int))
     )
-    components, of_others, shares = _components(logged, others)
+    components, of_others, shares = principal_components(logged, others)
     samples = _samples(data, components, standardised, predictor.experience)
     if len(of_others):
         placed = pd.DataFrame(of_others, data.bystanders.index, ["pc1", "pc2"])
@@ -77,7 +77,7 @@ def with_quality_tables(
     return tables, shares, findings
 
 
-def _components(logged: Matrix, others: Matrix) -> tuple[Floats, Floats, list[float]]:
+def principal_components(logged: Matrix, others: Matrix) -> tuple[Floats, Floats, list[float]]:
     """The first two, of the study's samples and of others that had no say in them; and their shares."""
     summary = logged.summary
     own, placed = (

@@ -8,7 +8,7 @@ from omisig.days import DAY_ZERO
 from omisig.readers.join.covariates import holds_dates
 
 _MOST_LEVELS = 12
-# A column of so few numbers holds codes.
+# A column of so few whole numbers holds codes.
 _MOST_CODES = 3
 
 
@@ -20,7 +20,7 @@ def by_subject(data: Dataset, column: pd.Series, side: str) -> pd.Series:
 
 
 def _holds_numbers(column: pd.Series) -> bool:
-    return column.dtype == np.float64 and column.nunique() > _MOST_CODES
+    return column.dtype == np.float64 and (column.nunique() > _MOST_CODES or (column % 1 > 0).any())
 
 
 def table_one(

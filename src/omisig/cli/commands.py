@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any, get_args
 
 from cyclopts import App, CycloptsError, Parameter
+from cyclopts.validators import Number
 from pydantic import ValidationError
 
 from omisig import __version__
@@ -182,6 +183,29 @@ def report(folder: Path, /) -> None:
 
     rebuild_report(folder)
     display.say(f"Report: {folder / 'report.html'}")
+
+
+@app.command(name="app")
+def browser_app(
+    *,
+    workspace: Path = Path("~/omisig-studies"),
+    port: Annotated[int, Parameter(show_default=False, validator=Number(gte=0, lte=65535))] = 0,
+    browser: bool = True,
+) -> None:
+    """Do the whole study in your browser. Nothing leaves this computer.
+
+    Parameters
+    ----------
+    workspace
+        The folder that holds your studies.
+    port
+        The port to listen on. Unset: any free one.
+    browser
+        Open the browser.
+    """
+    from omisig.app.server import serve
+
+    serve(workspace.expanduser(), port, browser)
 
 
 pathways = App(name="pathways", help="Manage pathway databases.")

@@ -28,7 +28,7 @@ def inspect(tables: Sequence[Path], reading: Reading) -> dict[str, Any]:
 
 
 def _findings(cohort: Cohort, tables: Sequence[Path], reading: Reading) -> dict[str, Any]:
-    data, group = to_matrix(cohort.values), _likely_group(cohort)
+    data, group = to_matrix(cohort.values), likely_group(cohort)
     return {
         "format": cohort.format,
         "orientation": cohort.orientation,
@@ -50,7 +50,7 @@ def _findings(cohort: Cohort, tables: Sequence[Path], reading: Reading) -> dict[
     }
 
 
-def _likely_group(cohort: Cohort) -> str | None:
+def likely_group(cohort: Cohort) -> str | None:
     samples = cohort.samples[cohort.roles == SAMPLE]
     few_labels = (
         name for name, column in samples.items() if 2 <= column[column != ""].nunique() <= 6
@@ -65,7 +65,11 @@ def _command(tables: Sequence[Path], reading: Reading, group: str | None) -> str
         for one in value if isinstance(value, tuple) else [value]:
             words += [f"--{name.replace('_', '-')}", str(one)]
     words += ["--group", group or "COLUMN", "--case", "LABEL", "--control", "LABEL"]
-    return " ".join(map(_quoted, [*words, "--out", "results"]))
+    return as_command([*words, "--out", "results"])
+
+
+def as_command(words: Sequence[str]) -> str:
+    return " ".join(map(_quoted, words))
 
 
 def _quoted(word: str) -> str:

@@ -55,7 +55,7 @@ def run(
     )
     study = study.model_copy(update={"recipe": resolve(study.recipe)})
     with _session("run", study, config, Path(out), watcher) as (writer, runner):
-        inputs = _read(study, study.extras.contrast)
+        inputs = read_inputs(study, study.extras.contrast)
         study = study.with_defaults(default_effort(*inputs.cohort.values.shape))
         studies = single_studies(study, inputs.cohort.samples)
         # Every contrast is checked before the first one takes any time.
@@ -94,7 +94,7 @@ def compare(
         )
     watcher = Watcher(progress, stop)
     with _session("compare", settings, config, Path(out), watcher) as (writer, runner):
-        inputs = _read(settings, ())
+        inputs = read_inputs(settings, ())
         settings = settings.with_defaults(default_effort(*inputs.cohort.values.shape))
         results = comparison.compare(select(inputs, settings), settings, runner)
         _add_results(writer, "", results, settings)
@@ -139,7 +139,7 @@ def _session(
         Checkpoints(out / UNFINISHED).remove_all()
 
 
-def _read(settings: Analysis, contrasts: tuple[str, ...]) -> Inputs:
+def read_inputs(settings: Analysis, contrasts: tuple[str, ...]) -> Inputs:
     labels, groups, selection = contrast_labels(contrasts), settings.groups, settings.selection
     check_serves(settings.recipe, KINDS[groups.kind])
     for column, own in groups.labels.items():

@@ -20,6 +20,8 @@ from omisig.operations.votes import Ballot
 from omisig.outcomes import Outcome
 from omisig.recipes import Pipeline, Stage
 
+STAGE = "Cross-validation"
+
 
 class Candidate(NamedTuple):
     build: Callable[[int], Pipeline]
@@ -122,7 +124,7 @@ def cross_validate(
     plan: Plan,
     candidates: Sequence[Candidate],
     runner: Runner,
-    stage: str = "Cross-validation",
+    stage: str = STAGE,
     folds: Sequence[Fold] = (),
 ) -> list[OutOfFold]:
     """`folds`, if given, stand in for the plan's own, with the same test rows."""

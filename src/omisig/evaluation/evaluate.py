@@ -10,7 +10,7 @@ from omisig.core.arrays import Floats
 from omisig.core.matrix import Matrix
 from omisig.estimators.inputs import read_outcome, read_training, with_design
 from omisig.evaluation.calls import Performance, performance
-from omisig.evaluation.cross_validation import Candidate, OutOfFold, cross_validate
+from omisig.evaluation.cross_validation import STAGE, Candidate, OutOfFold, cross_validate
 from omisig.evaluation.folds import Plan, plan_folds
 from omisig.evaluation.metrics import estimate, measure
 from omisig.evaluation.permutation import PermutationTest, permutation_test
@@ -80,6 +80,8 @@ def assess(
 ) -> Evaluation:
     """The figures for a detailed candidate that has been cross-validated."""
     test, found = None, estimate(plan, held_out.scores)
+    if plan.comparable:
+        runner.watcher.announce(STAGE, len(plan.folds), (found.value, *found.interval))
     if n_permutations and plan.comparable:
         test = permutation_test(data, plan, candidate, held_out.scores, n_permutations, runner)
     evaluation = Evaluation(

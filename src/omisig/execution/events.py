@@ -12,6 +12,8 @@ class Progress:
     stage: str
     done: int
     total: int
+    estimate: tuple[float, float, float] | None = None
+    """The cross-validated figure and its interval, once, before the permutation test confirms it."""
 
 
 Listener = Callable[[Progress], None]
@@ -41,3 +43,8 @@ class Watcher:
 
         advance(0)
         return advance
+
+    def announce(self, stage: str, total: int, estimate: tuple[float, float, float]) -> None:
+        """For a stage that has ended."""
+        if self.listener:
+            self.listener(Progress(stage, total, total, estimate))

@@ -22,7 +22,7 @@ from omisig.settings import Count, Keep, Member, Selector, Vote, checked
 
 _AUTO_KEEP = (3, 6, 15, 30, 60)
 # The inner cross-validation uses smaller ensembles, so that all its folds cost less than one fit.
-_INNER_MEMBERS, _INNER_TREES = 6, 25
+_INNER_SIZE = 6, 25
 
 
 class Workspace(Rankable):
@@ -82,6 +82,9 @@ class UndersamplingEnsemble(Learner):
         Draw the larger group with replacement.
     cost
         The SVM's C.
+    for_cut_off
+        Make the held-out scores with ensembles of full size. Small ones disagree more, and a
+        cut-off that is set on their votes lies too near zero.
 
     Attributes
     ----------
@@ -103,6 +106,7 @@ class UndersamplingEnsemble(Learner):
         replace: bool = False,
         cost: float = 1.0,
         random_state: int | None = None,
+        for_cut_off: bool = False,
     ) -> None:
         self.member = member
         self.selector = selector
@@ -113,6 +117,7 @@ class UndersamplingEnsemble(Learner):
         self.replace = replace
         self.cost = cost
         self.random_state = random_state
+        self.for_cut_off = for_cut_off
 
     def prepare(self, data: Matrix) -> Workspace:
         return Workspace(data)
@@ -171,27 +176,24 @@ class UndersamplingEnsemble(Learner):
         if not len(held_out):
             return [np.zeros(len(is_case)) for _ in sizes]
         shares = groups.training_weights
+        n_members, n_trees = (self.n_members, self.n_trees) if self.for_cut_off else _INNER_SIZE
         draws = [
-            undersample(is_case, shares * ~fold, _INNER_MEMBERS, self.replace, rng)
-            for fold in held_out
+            undersample(is_case, shares * ~fold, n_members, self.replace, rng) for fold in held_out
         ]
         half = min(draw.shape[1] for draw in draws) // 2
         subsamples = np.vstack(
-            [
-                draw.reshape(_INNER_MEMBERS, 2, -1)[:, :, :half].reshape(-1, 2 * half)
-                for draw in draws
-            ]
+            [draw.reshape(n_members, 2, -1)[:, :, :half].reshape(-1, 2 * half) for draw in draws]
         )
         ranked = top_features(
             score_features(self.selector, data, is_case, subsamples, self.seed_), max(sizes)
         )
-        wanted = np.repeat(held_out.T, _INNER_MEMBERS, axis=1)
+        wanted = np.repeat(held_out.T, n_members, axis=1)
         scores = []
         for size in sizes:
             columns = np.ascontiguousarray(ranked[:, :size])
-            members = self._members(data.values, is_case, subsamples, columns, _INNER_TREES)
+            members = self._members(data.values, is_case, subsamples, columns, n_trees)
             margins = members.margins(data.values, wanted)
-            scores.append(count_votes(margins, _INNER_MEMBERS, self.vote))
+            scores.append(count_votes(margins, n_members, self.vote))
         return scores
 
     @property

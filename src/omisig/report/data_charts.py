@@ -150,6 +150,10 @@ def qq_group(results: RunResults) -> alt.LayerChart:
 CHARTS: dict[Callable[..., Any], str] = {
     pca_by_group: "samples",
     pca_by_batch: "batches",
-    **{draw: draw.__name__ for draw in (missingness, imputed, qq_confounders, qq_group)},
-    **{draw: draw.__name__ for draw in (pls_scores, shifts)},
+    missingness: "missingness",
+    imputed: "imputed",
+    qq_confounders: "qq_confounders",
+    qq_group: "qq_group",
+    pls_scores: "pls_scores",
+    shifts: "shifts",
 }

@@ -122,7 +122,7 @@ def _beyond_covariates(results: RunResults) -> str | None:
         "The molecules add to them" if low > 0 else "It is not shown that the molecules add to them"
     )
     return (
-        f"{answer}. Alone, {listing(added.covariates, 8)} reach "
+        f"{answer}. The covariates alone ({listing(added.covariates, 8)}) reach "
         f"{' '.join(METRICS[results.headline.metric])} "
         f"of {added.covariates_alone:z.2f}; with the molecules, {added.figure:z.2f}. That is a gain of "
         f"{added.gain:z.2f} ({low:z.2f} to {high:z.2f})."

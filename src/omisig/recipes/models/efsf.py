@@ -22,6 +22,7 @@ def _learner(recipe: Recipe, seed: int) -> UndersamplingEnsemble:
         recipe.n_trees,
         recipe.replace,
         random_state=seed,
+        for_cut_off=bool(recipe.aim),
     )
 
 

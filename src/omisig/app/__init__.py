@@ -1,0 +1,1 @@
+"""`omisig app`: the commands and their settings, as pages on this computer."""
