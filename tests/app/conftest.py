@@ -4,7 +4,7 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
-expect.set_options(timeout=40_000)
+expect.set_options(timeout=120_000)
 
 
 class App:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from omisig.analysis.table_one import by_subject, table_one
+from omisig.analysis.table_one import by_subject, short_number, table_one
 from omisig.core.arrays import Floats, Mask
 from omisig.core.confounders import orthonormal
 from omisig.core.regression import simes
@@ -60,11 +60,7 @@ def _describe(column: pd.Series, dated: bool) -> str:
     if dated:
         middle, first, last = (DAY_ZERO + pd.to_timedelta([mean, low, high], "D")).date
         return f"{middle} (SD {sd:.0f} days, {first} to {last})"
-    return (
-        f"{mean:.5g} (SD {sd:.3g}, {low:.5g} to {high:.5g})"
-        if mean > 1e3
-        else f"{mean:.3g} (SD {sd:.2g}, {low:.3g} to {high:.3g})"
-    )
+    return "{} (SD {}, {} to {})".format(*map(short_number, (mean, sd, low, high)))
 
 
 def check_confounding(

@@ -69,6 +69,8 @@ def _quartiles(numbers: pd.Series, is_dated: bool) -> str:
     quartiles = numbers.quantile([0.5, 0.25, 0.75])
     if is_dated:
         return "{} ({} to {})".format(*(DAY_ZERO + pd.to_timedelta(quartiles.to_numpy(), "D")).date)
-    return "{} ({} to {})".format(
-        *(f"{one:.0f}" if abs(one) >= 100 else f"{one:.3g}" for one in quartiles)
-    )
+    return "{} ({} to {})".format(*map(short_number, quartiles))
+
+
+def short_number(value: float) -> str:
+    return f"{value:.0f}" if abs(value) >= 100 else f"{value:.3g}"

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from omisig.app.entries import files_of
 from omisig.app.workspace import Draft
@@ -27,10 +28,17 @@ def guess_roles(draft: Draft) -> None:
             }
 
 
-def _read(table: Path, **side_files: Path) -> Cohort | None:
+def _read(table: Path, **options: Any) -> Cohort | None:
     with suppress(InputError):
-        return read_cohort(table, **side_files)  # type: ignore[arg-type]
+        return read_cohort(table, **options)
     return None
+
+
+def _is_a_block(cohort: Cohort, main: Cohort | None) -> bool:
+    shares_samples = main is None or cohort.values.index.isin(main.values.index).any()
+    return shares_samples and cohort.values.shape[1] >= max(
+        _FEWEST_FEATURES, cohort.samples.shape[1]
+    )
 
 
 def _role(path: Path, roles: dict[Path, str]) -> str:
@@ -43,12 +51,13 @@ def _role(path: Path, roles: dict[Path, str]) -> str:
         return "tables"
     if (main := _read(table)) and path in main.sources:
         return "beside"
-    alone = _read(path)
-    if alone and alone.values.shape[1] >= max(_FEWEST_FEATURES, alone.samples.shape[1]):
+    if (alone := _read(path)) and _is_a_block(alone, main):
         return "tables"
     free = [role for role in ("samples", "annotations") if role not in roles.values()]
+    # Or annotations would pass for the sample sheet of a table that is read the other way round.
+    orientation = (main and main.orientation) or "auto"
     for role in free:
-        if _read(table, **{role: path}):
+        if _read(table, orientation=orientation, **{role: path}):
             return role
     # Its error then says why it does not fit.
     return next(iter(free), "beside")

@@ -11,6 +11,7 @@ from omisig.app.workspace import INPUT, Draft, new_folder
 from omisig.commands.demo import write_demo_inputs
 from omisig.errors import InputError
 from omisig.findings.wording import METRICS
+from omisig.report.terms import heading
 from omisig.report.verdict import VERDICTS
 
 pages = Blueprint("home", __name__)
@@ -95,7 +96,7 @@ def side_by_side() -> str:
             "warnings",
         )
         columns.append(
-            (_result(study) | {label(name): summary.get(name) for name in facts}, settings)
+            (_result(study) | {heading(name): summary.get(name) for name in facts}, settings)
         )
     results, settings = zip(*columns, strict=True)
     names = dict.fromkeys(name for one in settings for name in one)
