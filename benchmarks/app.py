@@ -1,4 +1,4 @@
-"""How long a person waits in the app. Times are those of the server's answers, as medians of three starts."""
+"""How long a person waits for the app's server, as medians of three starts."""
 
 import subprocess
 import sys
