@@ -88,15 +88,16 @@ def fit_committee(block: PreparedBlock, outcome: Outcome, seed: int) -> tuple[Co
         selector="gini" if viewed.typical.shape[1] <= _GINI_UP_TO else "fisher",
         vote="weighted",
         keep=30,
-        n_trees=25,
+        n_members=6,
+        n_trees=16,
         random_state=seed,
     )
     groups = (
         outcome if isinstance(outcome, TwoGroups) else TwoGroups(outcome.is_upper, outcome.subjects)
     )
-    ballot = ensemble.learn(block.workspace, groups)
+    ballot, of_ensemble = ensemble.learn_by_folds(block.workspace, groups)
     held_out = [(scores[:-1] * folds).sum(axis=0) for _, scores in fits]
-    held_out.append(ensemble.held_out_scores(block.workspace, groups))
+    held_out.append(of_ensemble)
     scorers = [scorer for scorer, _ in fits]
     inputs = ("typical", "low", "squared", "typical", *["low"] * len(_RIDGES), "levelled")
     return Committee(block.columns, block.views, (*scorers, ballot), inputs), np.column_stack(

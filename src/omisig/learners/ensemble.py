@@ -1,7 +1,7 @@
 """The ensemble feature selection framework (Liu et al., 2016)."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -167,16 +167,31 @@ class UndersamplingEnsemble(Learner):
         held_out = np.array(self._cross_validate(data, groups, sizes))
         return sizes[int(groups.measure(held_out, groups.training_weights[None]).argmax())]
 
+    def learn_by_folds(self, data: Rankable, groups: TwoGroups) -> tuple[Ballot, Floats]:
+        """The members of all inner folds as one ensemble, and the scores that they gave held out.
+
+        That saves a further fit to all samples. `keep` must be a number.
+        """
+        self.seed_ = int(np.random.default_rng(self.random_state).integers(2**63))
+        fits = self._fit_folds(data, groups, [int(self.keep)], self.n_members, self.n_trees)
+        ((members, count, held_out),) = fits
+        return Ballot(members, count, self.vote), held_out
+
     def _cross_validate(
         self, data: Rankable, groups: TwoGroups, sizes: Sequence[int]
     ) -> list[Floats]:
-        """Out-of-fold scores for each number kept. The members of all folds are fitted together."""
+        effort = (self.n_members, self.n_trees) if self.for_cut_off else _INNER_SIZE
+        return [held_out for _, _, held_out in self._fit_folds(data, groups, sizes, *effort)]
+
+    def _fit_folds(
+        self, data: Rankable, groups: TwoGroups, sizes: Sequence[int], n_members: int, n_trees: int
+    ) -> Iterator[tuple[Members, int, Floats]]:
+        """For each number kept: `n_members` for each inner fold, their count, and the held-out scores."""
         rng, is_case = np.random.default_rng([self.seed_, 1]), groups.is_case
         held_out = groups.inner_folds(rng)
-        if not len(held_out):
-            return [np.zeros(len(is_case)) for _ in sizes]
+        # With too few subjects for folds no one is held out, and every score is zero.
+        held_out = held_out if len(held_out) else np.zeros((1, len(is_case)), bool)
         shares = groups.training_weights
-        n_members, n_trees = (self.n_members, self.n_trees) if self.for_cut_off else _INNER_SIZE
         draws = [
             undersample(is_case, shares * ~fold, n_members, self.replace, rng) for fold in held_out
         ]
@@ -188,13 +203,11 @@ class UndersamplingEnsemble(Learner):
             score_features(self.selector, data, is_case, subsamples, self.seed_), max(sizes)
         )
         wanted = np.repeat(held_out.T, n_members, axis=1)
-        scores = []
         for size in sizes:
             columns = np.ascontiguousarray(ranked[:, :size])
             members = self._members(data.values, is_case, subsamples, columns, n_trees)
             margins = members.margins(data.values, wanted)
-            scores.append(count_votes(margins, n_members, self.vote))
-        return scores
+            yield members, len(subsamples), count_votes(margins, n_members, self.vote)
 
     @property
     def mean_rank_(self) -> Floats:
