@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -60,7 +61,8 @@ def run(
         studies = single_studies(study, inputs.cohort.samples)
         # Every contrast is checked before the first one takes any time.
         selected = [select(inputs, one) for one in studies]
-        runs = [analyse(data, one, runner) for data, one in zip(selected, studies, strict=True)]
+        runs = runner.side_by_side([partial(analyse, *one) for one in zip(selected, studies, strict=True)])
+        runner.cores.release()
         found = [one.results for one in runs]
         if len(found) > 1:
             found[0] = replace(

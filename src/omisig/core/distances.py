@@ -3,14 +3,16 @@
 import numpy as np
 
 from omisig.core.arrays import Floats
-from omisig.core.jit import kernel
 
 
 def closeness(rows: Floats, others: Floats) -> Floats:
-    """Rows by others: minus the squared distance."""
+    """Rows by others: minus the squared distance. Both may be stacks of tables."""
     others = others.astype(rows.dtype, copy=False)
-    products = rows @ others.T
-    _less_norms(products, np.ascontiguousarray(rows), np.ascontiguousarray(others))
+    products = rows @ others.mT
+    own_norms = np.vecdot(rows, rows)
+    products += products
+    products -= own_norms[..., None]
+    products -= (own_norms if others is rows else np.vecdot(others, others))[..., None, :]
     return products
 
 
@@ -18,17 +20,3 @@ def likeness(rows: Floats, others: Floats) -> Floats:
     """The Gaussian kernel."""
     exponents = closeness(rows, others)
     return np.exp(exponents, out=exponents)
-
-
-@kernel
-def _less_norms(products: Floats, rows: Floats, others: Floats) -> None:
-    norms = np.empty(len(rows) + len(others), products.dtype)
-    for i in range(len(norms)):
-        point, total = rows[i] if i < len(rows) else others[i - len(rows)], norms.dtype.type(0)
-        for j in range(len(point)):
-            total += point[j] * point[j]
-        norms[i] = total
-    of_others = norms[len(rows) :]
-    for i in range(len(rows)):
-        for j in range(len(others)):
-            products[i, j] += products[i, j] - norms[i] - of_others[j]

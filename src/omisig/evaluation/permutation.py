@@ -1,28 +1,32 @@
 """The permutation test, with everything that sees a label fitted again.
 
 Labels move only within the folds of the first repeat. The folds then stay stratified and the same,
-so the steps that never see a label are fitted once per fold for all permutations.
+so the steps that never see a label are fitted once for all the permutations of a task.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from itertools import product
+from math import gcd
 
 import numpy as np
 
-from omisig.core.arrays import Floats
+from omisig.core.arrays import Floats, Integers
 from omisig.core.matrix import Matrix
 from omisig.evaluation.cross_validation import Candidate
-from omisig.evaluation.folds import Plan
+from omisig.evaluation.folds import Fold, Plan
 from omisig.evaluation.metrics import by_repeat
-from omisig.evaluation.prepared import PreparedFold
+from omisig.evaluation.prepared import permuted_scores
 from omisig.execution.checkpoints import Arrays
 from omisig.execution.runner import Runner
 from omisig.outcomes import Outcome
 
 # Besag and Clifford (1991): after this many permutations have done as well, the result is null.
 ENOUGH_EXCEEDANCES = 20
-# Rounds start small, so that a null result stops early, and double up to the second size.
-_FIRST_ROUND, _LARGEST_ROUND = 25, 200
+# A null result stops after about the first number of permutations.
+_SMALLEST_ROUND, _LARGEST_ROUND = 40, 200
+# Each task prepares its fold, which costs as much as a few fits.
+_SMALLEST_CHUNK = 4
 
 
 @dataclass(frozen=True)
@@ -40,32 +44,58 @@ def leanings(data: Matrix, outcome: Outcome) -> Floats:
     return outcome.balanced_for(outcome.confounders.with_covariates(presence)).balance.leanings
 
 
-def _refit(data: Matrix, fold: PreparedFold, outcome: Outcome, permuted: np.ndarray) -> Arrays:
+def _refit(
+    data: Matrix, fold: Fold, candidate: Candidate, outcome: Outcome, permuted: np.ndarray
+) -> Arrays:
     outcomes = [replace(outcome, values=values) for values in permuted]
-    return [{"scores": np.array(fold.scores(data, outcomes))}]
+    return [{"scores": np.array(permuted_scores(data, fold, candidate, outcomes))}]
+
+
+def _round_size(done: int, exceeding: int) -> int:
+    """As many as the test is likely to need before it stops."""
+    likely = (ENOUGH_EXCEEDANCES - exceeding) * done // (exceeding + 1)
+    return min(max(likely, _SMALLEST_ROUND), _LARGEST_ROUND)
+
+
+def _chunks(size: int, n_folds: int, workers: int) -> list[Integers]:
+    """A round's permutations, split so that the tasks of all folds share out evenly."""
+    even = workers // gcd(workers, n_folds)
+    return np.array_split(np.arange(size), max(min(even, size // _SMALLEST_CHUNK), 1))
+
+
+def _null_figures(
+    data: Matrix,
+    plan: Plan,
+    candidate: Candidate,
+    plans: list[Plan],
+    runner: Runner,
+    advance: Callable[[int], None],
+) -> list[Floats]:
+    """The metric under each of the permuted `plans`."""
+    folds, permuted = plan.folds[: plan.n_folds], np.array([one.outcome.values for one in plans])
+    parts = list(product(_chunks(len(plans), len(folds), runner.workers), folds))
+    tasks = [(data, fold, candidate, plan.outcome, permuted[chunk]) for chunk, fold in parts]
+    found = runner.map(_refit, tasks, lambda number: advance(len(parts[number][0])))
+    refitted = np.empty((len(plans), len(plan.outcome), *found[0][0]["scores"].shape[2:]))
+    for (chunk, fold), (one,) in zip(parts, found, strict=True):
+        refitted[np.ix_(chunk, fold.test)] = one["scores"]
+    return list(map(by_repeat, plans, refitted[:, None]))
 
 
 def permutation_test(
     data: Matrix, plan: Plan, candidate: Candidate, scores: Floats, count: int, runner: Runner
 ) -> PermutationTest:
     """`scores` are the candidate's out-of-fold scores for the real outcome."""
-    folds = [PreparedFold(fold, candidate) for fold in plan.folds[: plan.n_folds]]
     observed, leaning = float(by_repeat(plan, scores)[0]), leanings(data, plan.outcome)
-    advance, null = runner.watcher.start("Permutation test", len(folds) * count), np.empty(0)
+    advance = runner.watcher.start("Permutation test", plan.n_folds * count)
+    null, exceeding = np.empty(0), np.empty(0, int)
     while len(null) < count:
-        size = min(max(len(null), _FIRST_ROUND), _LARGEST_ROUND, count - len(null))
-        plans = [plan.permuted(len(null) + number, leaning) for number in range(size)]
-        permuted = np.array([one.outcome.values for one in plans])
-        tasks = [(data, fold, plan.outcome, permuted) for fold in folds]
-        refitted = np.empty((size, 1, *scores.shape[1:]))
-        for fold, (one,) in zip(
-            folds, runner.map(_refit, tasks, partial(advance, size)), strict=True
-        ):
-            refitted[:, 0, fold.fold.test] = one["scores"]
-        null = np.concatenate([null, *map(by_repeat, plans, refitted)])
+        numbers = range(len(null), min(len(null) + _round_size(len(null), len(exceeding)), count))
+        plans = [plan.permuted(number, leaning) for number in numbers]
+        null = np.concatenate([null, *_null_figures(data, plan, candidate, plans, runner, advance)])
         exceeding = np.flatnonzero(~(null < observed - 1e-12))
         if len(exceeding) >= ENOUGH_EXCEEDANCES:
-            advance(len(folds) * count)
+            advance(plan.n_folds * count)
             null = null[: exceeding[ENOUGH_EXCEEDANCES - 1] + 1]
             return PermutationTest(ENOUGH_EXCEEDANCES / len(null), observed, null)
     return PermutationTest((1 + len(exceeding)) / (count + 1), observed, null)

@@ -15,8 +15,8 @@ from omisig.recipes import Stage
 
 # The operation that most permutations lead to, and the latest other one.
 _BRANCHES_KEPT = 2
-# A wide fold is prepared again for each task: keeping all of them would multiply the memory.
-_KEEP_UP_TO_CELLS = 1 << 20
+# A larger table keeps one, to spare the memory.
+_BRANCH_UP_TO_CELLS = 1 << 20
 
 
 @dataclass
@@ -52,40 +52,31 @@ class _Node:
         return node
 
 
-class PreparedFold:
-    def __init__(self, fold: Fold, candidate: Candidate) -> None:
-        self.fold, self.candidate = fold, candidate
-        self._root: _Node | None = None
+def permuted_scores(
+    data: Matrix, fold: Fold, candidate: Candidate, outcomes: list[Outcome]
+) -> list[Floats]:
+    """The held-out samples' scores after training on each outcome, which covers all samples."""
+    pipeline, trained_on = candidate.build(fold.seed), [one.take(fold.train) for one in outcomes]
+    leading = list(takewhile(lambda step: not isinstance(step, SupervisedStep), pipeline.steps))
+    root, steps = _root(data, fold, trained_on[0], leading), pipeline.steps[len(leading) :]
+    is_wide = data.values.size > _BRANCH_UP_TO_CELLS
+    order = _by_branch(root, steps[0], trained_on) if is_wide else range(len(outcomes))
+    scores = {}
+    for number in order:
+        node, outcome = root, trained_on[number]
+        for step in steps:
+            before, node = node, node.after(step, outcome, 1 if is_wide else _BRANCHES_KEPT)
+            if isinstance(step, SupervisedStep):
+                outcome = step.outcome_after(before.prepared_for(step), outcome)
+        scorer = pipeline.learner.solve(node.prepared_for(pipeline.learner), outcome).scorer
+        scores[number] = scorer(node.test.values)
+    return [scores[number] for number in range(len(outcomes))]
 
-    def __getstate__(self) -> dict[str, Any]:
-        """A worker prepares the fold for itself."""
-        return {**vars(self), "_root": None}
 
-    def scores(self, data: Matrix, outcomes: list[Outcome]) -> list[Floats]:
-        """The held-out samples' scores after training on each outcome, which covers all samples."""
-        pipeline, rows = self.candidate.build(self.fold.seed), self.fold.train
-        leading = list(takewhile(lambda step: not isinstance(step, SupervisedStep), pipeline.steps))
-        root = self._root or self._prepare(data, outcomes[0], leading)
-        is_wide = data.values.size > _KEEP_UP_TO_CELLS
-        self._root = None if is_wide else root
-        steps, trained_on = pipeline.steps[len(leading) :], [one.take(rows) for one in outcomes]
-        order = _by_branch(root, steps[0], trained_on) if is_wide else range(len(outcomes))
-        scores = {}
-        for number in order:
-            node, outcome = root, trained_on[number]
-            for step in steps:
-                before, node = node, node.after(step, outcome, 1 if is_wide else _BRANCHES_KEPT)
-                if isinstance(step, SupervisedStep):
-                    outcome = step.outcome_after(before.prepared_for(step), outcome)
-            scorer = pipeline.learner.solve(node.prepared_for(pipeline.learner), outcome).scorer
-            scores[number] = scorer(node.test.values)
-        return [scores[number] for number in range(len(outcomes))]
-
-    def _prepare(self, data: Matrix, outcome: Outcome, steps: list[Step]) -> _Node:
-        train, test = self.fold.train, self.fold.test
-        stage = Stage(data.take(train), outcome.take(train), data.take(test)).after(*steps)
-        assert stage.test
-        return _Node(stage.train, stage.test)
+def _root(data: Matrix, fold: Fold, outcome: Outcome, steps: list[Step]) -> _Node:
+    stage = Stage(data.take(fold.train), outcome, data.take(fold.test)).after(*steps)
+    assert stage.test
+    return _Node(stage.train, stage.test)
 
 
 def _by_branch(root: _Node, step: Step, outcomes: list[Outcome]) -> Sequence[int]:

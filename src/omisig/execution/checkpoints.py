@@ -3,7 +3,7 @@
 import hashlib
 import io
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -36,9 +36,15 @@ class Checkpoints:
         # Every task takes the whole table, which is hashed once.
         self._digests: WeakKeyDictionary[Matrix, str] = WeakKeyDictionary()
 
-    def name(self, function: Callable[..., Arrays], arguments: tuple[Any, ...]) -> str:
-        """A hash of everything that the result depends on, so that stale work is never found."""
-        return joblib.hash([_software(), function.__name__, *map(self._digest, arguments)])
+    def names(self, function: Callable[..., Arrays], tasks: Sequence[tuple[Any, ...]]) -> list[str]:
+        """Hashes of everything that each result depends on, so that stale work is never found."""
+        # The tasks have most of their arguments in common.
+        arguments = {id(one): one for task in tasks for one in task}
+        digests = {key: self._digest(one) for key, one in arguments.items()}
+        return [
+            joblib.hash([_software(), function.__name__, *(digests[id(one)] for one in task)])
+            for task in tasks
+        ]
 
     def _digest(self, argument: Any) -> str:
         if not isinstance(argument, Matrix):

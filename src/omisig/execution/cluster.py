@@ -52,6 +52,10 @@ class Cluster:
             self.close()
             raise
 
+    @property
+    def workers(self) -> int:
+        return max(sum(self.client.nthreads().values()), 1)
+
     def _require_omisig(self, run: Callable[..., Any], who: str) -> None:
         """The scheduler too unpacks the tasks. Only the standard library is sent to ask."""
         advice = f"Install omisig {__version__} there too."
@@ -66,12 +70,12 @@ class Cluster:
     def _remote(self, argument: Any) -> Any:
         if not isinstance(argument, Matrix):
             return argument
-        if id(argument) not in self._sent:
+        if not (sent := self._sent.get(id(argument))):
             # Jobs in a queue can take long to start.
             self.client.wait_for_workers(1, timeout=_WAIT_FOR_WORKERS_SECONDS)
             self._require_omisig(self.client.run, "A worker")
-            self._sent[id(argument)] = (argument, self.client.scatter(argument, hash=False))
-        return self._sent[id(argument)][1]
+            sent = self._sent[id(argument)] = (argument, self.client.scatter(argument, hash=False))
+        return sent[1]
 
     def run(
         self, function: Callable[..., Any], tasks: Mapping[int, tuple[Any, ...]]

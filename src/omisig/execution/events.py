@@ -1,8 +1,11 @@
 """Progress, as plain events that a terminal or another process can follow; and cancellation."""
 
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass
+from queue import SimpleQueue
 from threading import Event
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -36,15 +39,37 @@ class Watcher:
         def advance(amount: int) -> None:
             nonlocal done
             done = min(done + amount, total)
-            if self.listener:
-                self.listener(Progress(stage, done, total))
-            if self.stop and self.stop.is_set():
-                raise Cancelled(stage)
+            self.tell(Progress(stage, done, total))
 
         advance(0)
         return advance
 
     def announce(self, stage: str, total: int, estimate: tuple[float, float, float]) -> None:
         """For a stage that has ended."""
+        self.tell(Progress(stage, total, total, estimate))
+
+    def tell(self, event: Progress) -> None:
         if self.listener:
-            self.listener(Progress(stage, total, total, estimate))
+            self.listener(event)
+        if self.stop and self.stop.is_set():
+            raise Cancelled(event.stage)
+
+
+class Turn:
+    """Keeps the events of a job that runs beside others, so that a listener hears one stage at a time."""
+
+    def __init__(self, shared: Watcher) -> None:
+        self._shared, self._abandoned = shared, Event()
+        self._events: SimpleQueue[Progress | None] = SimpleQueue()
+        self.watcher = Watcher(self._events.put, self._abandoned)
+
+    def follow(self, job: Future[Any]) -> Any:
+        """Passes on its events until it ends, and returns its result."""
+        job.add_done_callback(lambda _: self._events.put(None))
+        for event in iter(self._events.get, None):
+            self._shared.tell(event)
+        return job.result()
+
+    def abandon(self) -> None:
+        """The job is cancelled at its next event."""
+        self._abandoned.set()

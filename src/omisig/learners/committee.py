@@ -9,7 +9,7 @@ import numpy as np
 from omisig.core.arrays import Floats, Integers, summarise
 from omisig.core.matrix import Matrix
 from omisig.learners.ensemble import UndersamplingEnsemble, Workspace
-from omisig.learners.kernel_ridge import gaussian_kernel, solve_kernel_ridge
+from omisig.learners.kernel_ridge import Kernels, Problems, gaussian_kernels, solve_kernel_ridges
 from omisig.learners.linear_ridge import Components
 from omisig.operations import Scorer
 from omisig.operations.blend import Committee, Viewed, Views, make_views
@@ -28,11 +28,12 @@ LEARNERS = (
 )
 _WINSORISE_AT = 2.0
 # Learners that weigh features by their association leave out all but this many.
-_SCREEN = 2000
+_SCREEN = 250
+# Kernels are made for several fits at once, as far as they stay in the processor's cache.
+_CELLS_AT_ONCE = 1 << 19
 _LASSO_PATH, _LASSO_RIDGE = np.array([0.5, 0.25, 0.12]), 0.1
 _FEWEST_FOR_A_LEVEL = 20
 _MANY_SAMPLES = 400
-_GINI_UP_TO = 5000
 
 
 def learn_views(data: Matrix) -> tuple[Views, Viewed]:
@@ -64,7 +65,8 @@ class PreparedBlock:
 
     def __init__(self, data: Matrix, columns: Integers | None) -> None:
         self.columns, (self.views, self.viewed) = columns, learn_views(data)
-        self.kernel = gaussian_kernel(self.viewed.typical, np.ones(data.values.shape[1]))
+        everything = np.arange(data.values.shape[1])[None]
+        self.kernel = gaussian_kernels(self.viewed.typical, everything, np.ones(everything.shape))
         self.components = Components(self.viewed.low, self.views.emphasis)
         self.workspace = Workspace(Matrix(self.viewed.levelled))
 
@@ -76,16 +78,16 @@ def fit_committee(block: PreparedBlock, outcome: Outcome, seed: int) -> tuple[Co
     # The last fit holds no one out, and is the one that is kept.
     training = ~np.vstack([folds, np.zeros(len(outcome), bool)])
     weights, viewed = outcome.evenly(training * outcome.training_weights), block.viewed
-    problems = [_kernel_problem(outcome, row) for row in weights]
+    problems = _kernel_problems(outcome, weights)
     fits: list[tuple[Scorer, Floats]] = [
-        _dense(*block.kernel, problems),
+        _dense(block.kernel, problems),
         _emphasised(viewed.low, outcome, weights, problems, power=1),
         _emphasised(viewed.squared, outcome, weights, problems, power=2),
         _sparse(viewed.typical, outcome, weights),
-        *_linear(block.components, problems),
+        *_linear(block.components, outcome, weights),
     ]
     ensemble = UndersamplingEnsemble(
-        selector="gini" if viewed.typical.shape[1] <= _GINI_UP_TO else "fisher",
+        selector="fisher",
         vote="weighted",
         keep=30,
         n_members=6,
@@ -105,65 +107,67 @@ def fit_committee(block: PreparedBlock, outcome: Outcome, seed: int) -> tuple[Co
     )
 
 
-# Targets and their weights.
-Problem = tuple[Floats, Floats]
-
-
-def _kernel_problem(outcome: Outcome, weights: Floats) -> Problem:
+def _kernel_problems(outcome: Outcome, weights: Floats) -> Problems:
     """Targets of ±1 and even weights, or else targets that carry what is uneven in the weights.
 
     A kernel fit passes close to every sample, however light, so it would still learn a confounder.
     """
     even = outcome.evenly(1.0 * (weights > 0))
-    return outcome.target * weights / np.maximum(even, 1e-300), even
+    return Problems(outcome.target * weights / np.maximum(even, 1e-300), even)
 
 
 # Each learner below is fitted once per row of `weights`. It returns the last fit, and every fit's
 # scores for all samples.
 
 
-def _dense(
-    gram: Floats, support: Floats, stretch: Floats, problems: list[Problem]
-) -> tuple[KernelScore, Floats]:
-    fits = [solve_kernel_ridge(gram, support, *problem) for problem in problems]
-    coefficients, intercepts = map(np.array, zip(*fits, strict=True))
-    scores = coefficients @ gram.T + intercepts[:, None]
-    return KernelScore(None, stretch, support, *fits[-1]), scores
+def _dense(kernel: Kernels, problems: Problems) -> tuple[KernelScore, Floats]:
+    coefficients, intercepts, scores = solve_kernel_ridges(kernel, problems)
+    return KernelScore(None, *kernel.last, coefficients[-1], intercepts[-1]), scores
 
 
-def _linear(components: Components, problems: list[Problem]) -> list[tuple[LinearScore, Floats]]:
-    penalties = np.array(list(_RIDGES.values()))
-    coefficients, scores = zip(*(components.fit(*one, penalties) for one in problems), strict=True)
-    scorers = [components.scorer(one, problems[-1][1]) for one in coefficients[-1].T]
-    return list(zip(scorers, np.moveaxis(np.array(scores), 2, 0), strict=True))
+def _linear(
+    components: Components, outcome: Outcome, weights: Floats
+) -> list[tuple[LinearScore, Floats]]:
+    """The targets carry the weights, so that all fits and permutations share the components."""
+    training, penalties = weights > 0, np.array(list(_RIDGES.values()))
+    targets = outcome.target * weights * training.sum(axis=1, keepdims=True)
+    coefficients = components.fit(targets, training, penalties)
+    scores = coefficients @ components.scores.T
+    centres = (scores * weights).sum(axis=2, keepdims=True)
+    scorers = map(LinearScore, components.in_features(coefficients[:, -1]), -centres[:, -1, 0])
+    return list(zip(scorers, scores - centres, strict=True))
 
 
-def _associations(values: Floats, outcome: Outcome, weights: Floats) -> tuple[Floats, Integers]:
-    """Fits by features: |t| up to a factor, for standardised values; and the features to keep."""
+def _strongest(values: Floats, outcome: Outcome, weights: Floats) -> tuple[Integers, Floats]:
+    """For each fit: the strongest features, and their |t| up to a factor. `values` are standardised."""
     target = outcome.target
-    explained = np.minimum(((weights * target) @ values) ** 2 * target.var(), 0.9)
-    strength = np.sqrt(explained / (1 - explained))
+    moments = ((weights * target) @ values) ** 2
     if values.shape[1] <= _SCREEN:
-        return strength, np.tile(np.arange(values.shape[1]), (len(weights), 1))
-    return strength, np.sort(np.argpartition(-strength, _SCREEN, axis=1)[:, :_SCREEN], axis=1)
+        kept = np.tile(np.arange(values.shape[1]), (len(weights), 1))
+    else:
+        kept = np.sort(np.argpartition(moments, -_SCREEN, axis=1)[:, -_SCREEN:], axis=1)
+        moments = np.take_along_axis(moments, kept, axis=1)
+    explained = np.minimum(moments * target.var(), 0.9)
+    return kept, np.sqrt(explained / (1 - explained))
 
 
 def _emphasised(
-    values: Floats, outcome: Outcome, weights: Floats, problems: list[Problem], power: int
+    values: Floats, outcome: Outcome, weights: Floats, problems: Problems, power: int
 ) -> tuple[KernelScore, Floats]:
-    scores = []
-    for problem, strength, kept in zip(
-        problems, *_associations(values, outcome, weights), strict=True
-    ):
-        gram, support, stretch = gaussian_kernel(_columns(values, kept), strength[kept] ** power)
-        coefficients, intercept = solve_kernel_ridge(gram, support, *problem)
-        scores.append(gram @ coefficients + intercept)
-    return KernelScore(kept, stretch, support, coefficients, intercept), np.array(scores)
+    kept, strength = _strongest(values, outcome, weights)
+    step = max(1, _CELLS_AT_ONCE // (len(values) * max(len(values), kept.shape[1])))
+    scores = np.empty(weights.shape)
+    for start in range(0, len(weights), step):
+        part = slice(start, start + step)
+        kernels = gaussian_kernels(values, kept[part], strength[part] ** power)
+        own = Problems(problems.targets[part], problems.weights[part])
+        coefficients, intercepts, scores[part] = solve_kernel_ridges(kernels, own)
+    return KernelScore(kept[-1], *kernels.last, coefficients[-1], intercepts[-1]), scores
 
 
 def _sparse(values: Floats, outcome: Outcome, weights: Floats) -> tuple[LinearScore, Floats]:
     scores = []
-    for row, strength, kept in zip(weights, *_associations(values, outcome, weights), strict=True):
+    for row, kept, strength in zip(weights, *_strongest(values, outcome, weights), strict=True):
         rows, columns = np.flatnonzero(row), _columns(values, kept)
         # With many samples, the penalty need not be above the noise in a correlation.
         path = _LASSO_PATH * min(

@@ -1,9 +1,11 @@
 """Gaussian kernel ridge regression on the labels, with the groups weighing equally."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.linalg import lapack
 
-from omisig.core.arrays import Floats
+from omisig.core.arrays import Floats, Integers
 from omisig.core.distances import likeness
 from omisig.core.jit import kernel
 
@@ -13,51 +15,109 @@ RIDGE = 0.3
 EXACT_UP_TO, LANDMARKS = 1200, 600
 
 
-def gaussian_kernel(values: Floats, emphasis: Floats) -> tuple[Floats, Floats, Floats]:
-    """Samples by support, the support, and each feature's stretch.
+class Kernels(NamedTuple):
+    """Each has one entry for each fit."""
 
-    `values` are centred. The stretch is the emphasis, scaled to make the mean squared distance 1.
+    grams: Floats
+    """Samples by support."""
+    stretches: Floats
+    supports: Floats
+
+    @property
+    def last(self) -> tuple[Floats, Floats]:
+        return self.stretches[-1], self.supports[-1]
+
+
+class Problems(NamedTuple):
+    """Fits by samples. Weights may be zero."""
+
+    targets: Floats
+    weights: Floats
+
+
+def gaussian_kernels(values: Floats, columns: Integers, emphasis: Floats) -> Kernels:
+    """One for each row of `columns`, whose features count as much as that row of `emphasis`.
+
+    `values` are standardised. The stretch is the emphasis, scaled to make the mean squared distance 1.
     Single precision is enough, since the ridge keeps the problem well posed.
     """
-    points = np.empty(values.shape, np.float32)
-    stretch = emphasis * _stretch(values, emphasis, points)
-    few = len(points) <= EXACT_UP_TO
-    support = points if few else points[np.linspace(0, len(points) - 1, LANDMARKS).astype(int)]
-    return likeness(points, support), support, stretch
+    points = np.empty((len(columns), len(values), columns.shape[1]), np.float32)
+    stretches = emphasis * _stretch(values, columns.astype(np.uint32), emphasis, points)[:, None]
+    supports = points
+    if len(values) > EXACT_UP_TO:
+        supports = points.take(np.linspace(0, len(values) - 1, LANDMARKS).astype(int), axis=1)
+    return Kernels(likeness(points, supports), stretches, supports)
 
 
 @kernel
-def _stretch(values: Floats, emphasis: Floats, points: Floats) -> float:
-    """Sets the points, and returns the factor on the emphasis."""
-    total = 0.0
-    for i in range(len(values)):
-        for j in range(len(emphasis)):
-            total += (values[i, j] * emphasis[j]) ** 2
-    factor = 1 / np.sqrt(2 * max(total / len(values), 1e-12))
-    for i in range(len(values)):
-        for j in range(len(emphasis)):
-            points[i, j] = values[i, j] * emphasis[j] * factor
-    return factor
+def _stretch(values: Floats, columns: Integers, emphasis: Floats, points: Floats) -> Floats:
+    """Sets the points, and returns each fit's factor on the emphasis."""
+    n_fits, n_samples, width = points.shape
+    factors = np.empty(n_fits)
+    for fit in range(n_fits):
+        total = 0.0
+        for i in range(n_samples):
+            if width < values.shape[1]:
+                for j in range(width):
+                    points[fit, i, j] = values[i, columns[fit, j]] * emphasis[fit, j]
+            else:  # Without the lookup, this one is vectorised.
+                for j in range(width):
+                    points[fit, i, j] = values[i, j] * emphasis[fit, j]
+            length = np.float32(0)
+            for j in range(width):
+                length += points[fit, i, j] * points[fit, i, j]
+            total += length
+        factor = factors[fit] = np.float32(1 / np.sqrt(2 * max(total / n_samples, 1e-12)))
+        for i in range(n_samples):
+            for j in range(width):
+                points[fit, i, j] *= factor
+    return factors
 
 
-def solve_kernel_ridge(
-    gram: Floats, support: Floats, target: Floats, weights: Floats
+def solve_kernel_ridges(kernels: Kernels, problems: Problems) -> tuple[Floats, Floats, Floats]:
+    """For each problem: the coefficients, the intercept, and the scores of all samples.
+
+    Minimises Σ weight (target - f)² + ridge |f|², with a free intercept. One kernel may serve all.
+    """
+    grams, n_fits = kernels.grams, len(problems.weights)
+    coefficients, intercepts = np.zeros((n_fits, grams.shape[2])), np.empty(n_fits)
+    if grams.shape[1] == grams.shape[2]:
+        _solve_exactly(grams, *problems, coefficients, intercepts)
+    else:
+        among_supports = likeness(kernels.supports, kernels.supports)
+        for fit, problem in enumerate(zip(*problems, strict=True)):
+            own = fit % len(grams)
+            solved = _solve_on_landmarks(grams[own], among_supports[own], *problem)
+            coefficients[fit], intercepts[fit] = solved
+    scores = (grams @ coefficients[:, :, None].astype(np.float32))[:, :, 0]
+    return coefficients, intercepts, scores + intercepts[:, None]
+
+
+def _solve_on_landmarks(
+    gram: Floats, among_support: Floats, target: Floats, weights: Floats
 ) -> tuple[Floats, float]:
-    """Minimises Σ weight (target - f)² + ridge |f|², with a free intercept. Weights may be zero."""
-    if len(support) == len(gram):
-        exact = np.zeros(len(gram))
-        return exact, _solve_exactly(gram, target, weights, exact)
-    centre = weights @ gram
-    rows = (gram - centre.astype(np.float32)) * np.sqrt(weights, dtype=np.float32)[:, None]
-    among_support = likeness(support, support)
-    ridge = RIDGE * max(1 - centre.mean(), 1e-6) / np.count_nonzero(weights)
-    normal = rows.T @ rows + ridge * (among_support + 1e-3 * np.eye(len(support)))
-    coefficients = lapack.dposv(normal, (np.sqrt(weights) * target) @ rows)[1]
+    centre, used = weights.astype(np.float32) @ gram, np.flatnonzero(weights)
+    roots, rows = np.sqrt(weights[used], dtype=np.float32), gram[used]
+    rows -= centre
+    rows *= roots[:, None]
+    ridge = RIDGE * max(1 - float(centre.mean()), 1e-6) / len(used)
+    normal = rows.T @ rows + ridge * (among_support + 1e-3 * np.eye(len(among_support)))
+    moments = (roots * target[used]).astype(np.float32) @ rows
+    coefficients = lapack.dposv(normal.T, moments, overwrite_a=True)[1]
     return coefficients, float(-centre @ coefficients)
 
 
 @kernel
-def _solve_exactly(gram: Floats, target: Floats, weights: Floats, coefficients: Floats) -> float:
+def _solve_exactly(
+    grams: Floats, targets: Floats, weights: Floats, coefficients: Floats, intercepts: Floats
+) -> None:
+    for fit in range(len(weights)):
+        gram = grams[fit % len(grams)]
+        intercepts[fit] = _solve_one(gram, targets[fit], weights[fit], coefficients[fit])
+
+
+@kernel
+def _solve_one(gram: Floats, target: Floats, weights: Floats, coefficients: Floats) -> float:
     """Sets the coefficients of the weighted rows, and returns the intercept."""
     rows = np.flatnonzero(weights)
     size, likeness = len(rows), 0.0
