@@ -30,6 +30,14 @@ def one_blas_thread():
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def no_helpers():
+    """What a test patches does not reach another process."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("omisig.execution.runner._HELP_AFTER_SECONDS", float("inf"))
+        yield
+
+
 @pytest.fixture(scope="module")
 def browser():
     from playwright.sync_api import sync_playwright

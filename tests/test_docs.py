@@ -1,17 +1,21 @@
 """The examples in the docs run."""
 
+import json
+import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tomllib
 from dataclasses import fields
 from pathlib import Path
 
+import numpy as np
 import pytest
 from cohorts import QUICK, omisig
 
-from omisig import simulate_blocks, simulate_outcomes
+from omisig import simulate_outcomes
 from omisig.operations import KINDS
 from omisig.settings import Study
 
@@ -46,12 +50,46 @@ def test_walkthrough(shared):
         assert omisig(*shlex.split(command)[1:]) == 0
 
 
-def test_blocks_command():
-    blocks = simulate_blocks(30, (20, 20), random_state=0)
-    for name, table in zip(("plasma", "urine"), blocks.tables.values(), strict=True):
-        table.to_csv(f"{name}.csv")
-    blocks.is_case.map({True: "ill", False: "well"}).rename("group").to_csv("clinical.csv")
-    assert omisig(*shlex.split(examples("docs/methods.md", "sh")[0])[1:], "--repeats", 1) == 0
+@pytest.fixture
+def study_files():
+    """The files and columns that the manual's commands name."""
+    made = simulate_outcomes(120, 40, explained=0.8, random_state=0)
+    sheet = made.samples.sort_values("severity")[["severity", "storage_days"]]
+    place = np.arange(len(sheet))
+    sheet["diagnosis"] = np.where(place >= 60, "ill", "well")
+    sheet["plate"], sheet["age"], sheet["person"] = place % 2, 30 + place % 37, place // 4
+    sheet["pair"] = place % 60 // 2
+    for prefix, part in ("", sheet[::2]), ("second_", sheet[1::2]):
+        made.values.loc[part.index].iloc[:, :25].to_csv(f"{prefix}plasma.csv")
+        part.to_csv(f"{prefix}clinical.csv")
+    made.values.loc[sheet.index[::2]].iloc[5:, 25:].to_csv("urine.csv")
+
+
+def run_quickly(commands):
+    for command in commands.splitlines():
+        words = shlex.split(command)[1:]
+        assert omisig(*words, *QUICK * (words[0] == "run")) == 0
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [examples("docs/getting-started.md", "sh")[-1], *examples("docs/designs.md", "sh")],
+    ids=lambda commands: commands.split()[-1],
+)
+def test_designs(study_files, commands):
+    run_quickly(commands)
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R and jsonlite")
+def test_r_page(study_files, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    given = """values <- as.matrix(read.csv("plasma.csv", row.names = 1))
+    clinical <- read.csv("clinical.csv", row.names = 1)[c("diagnosis", "age")]\n"""
+    Path("example.R").write_text(given + examples("docs/r.md", "r")[0])
+    printed = subprocess.check_output(["Rscript", "example.R"], text=True)
+    summary = json.loads(Path("results/summary.json").read_text(encoding="utf-8"))
+    assert f"signal {summary['estimate']:.7g} " in printed
+    assert printed.count('"metabolite_') == summary["stable_markers"] > 0
 
 
 def test_study_file():
@@ -69,8 +107,15 @@ def test_ci_runs_the_readmes_test_command():
     "page", [*sorted(ROOT.glob("[db]*/*.md")), ROOT / "README.md"], ids=lambda page: page.name
 )
 def test_links_lead_somewhere(page):
-    for target in re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8")):
-        assert (page.parent / target).exists()
+    links = re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8"))
+    for path, anchor in links:
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.+)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [
+                re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings
+            ]
 
 
 def test_the_model_files_page_lists_every_kind_and_field():
@@ -85,6 +130,4 @@ def test_outcomes_page():
     made = simulate_outcomes(60, 20, random_state=0)
     made.values.to_csv("plasma.csv")
     made.samples.to_csv("clinical.csv")
-    for command in examples("docs/outcomes.md", "sh")[0].splitlines():
-        words = shlex.split(command)[1:]
-        assert omisig(*words, *QUICK * (words[0] == "run")) == 0
+    run_quickly(examples("docs/outcomes.md", "sh")[0])

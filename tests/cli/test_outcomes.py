@@ -1,6 +1,7 @@
 """Classes, numbers and times, from the files to a validated model."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -68,7 +69,7 @@ def test_the_report_speaks_of_its_own_outcome(study, tmp_path):
     kind, folder, *_ = study
     page = (folder / "out" / "report.html").read_text(encoding="utf-8").split('id="charts"')[0]
     assert f'data-chart="{CHARTS[kind]}"' in page
-    assert not any(word in page for word in ("ases", "None ", " nan"))
+    assert not re.search("ases|None (?!of )| nan", page)
     (tmp_path / "results.zip").write_bytes((folder / "out" / "results.zip").read_bytes())
     assert omisig.load_results(tmp_path).summary == read_results(folder / "out")[0]
 

@@ -156,5 +156,5 @@ def test_a_wide_table_gets_the_same_permutations_with_less_kept(monkeypatch):
     _, X, y = two_groups(effect=2, features=60)
     run = partial(omisig.evaluate, X, y, "ridge", permutations=60, repeats=1, folds=3)
     expected = run().permutation.null
-    monkeypatch.setattr("omisig.evaluation.prepared._KEEP_UP_TO_CELLS", 0)
+    monkeypatch.setattr("omisig.evaluation.prepared._BRANCH_UP_TO_CELLS", 0)
     np.testing.assert_array_equal(run().permutation.null, expected)

@@ -17,8 +17,7 @@ import pytest
 from cohorts import omisig, two_groups, write_study
 
 import omisig as package
-from omisig.evaluation import cross_validation
-from omisig.evaluation.prepared import PreparedFold
+from omisig.evaluation import cross_validation, prepared
 from omisig.files.writer import UNFINISHED
 
 EFFORT = ["--folds", 4, "--repeats", 2, "--permutations", 60, "--model", "efsf"]
@@ -100,14 +99,15 @@ def test_a_scheduler_without_omisig_is_named(study, tmp_path, capsys, monkeypatc
     assert "The scheduler has no omisig" in capsys.readouterr().err
 
 
-# Of a whole run: 12 for the headline and its permutations, and 8 each for the panel and for three
-# points of the learning curve.
-FITS = 12 + 4 * 8
+# Of a whole run on two cores: 8 each for the headline, its two rounds of permutations, the
+# panel and three points of the learning curve.
+FITS = 6 * 8
 
 
 def count_fits(monkeypatch):
     fits = []
-    for module, name in (cross_validation, "fit_in_fold"), (PreparedFold, "_prepare"):
+    monkeypatch.setattr("omisig.execution.runner.cpu_count", lambda: 2)
+    for module, name in (cross_validation, "fit_in_fold"), (prepared, "_root"):
         real = getattr(module, name)
         monkeypatch.setattr(module, name, lambda *a, real=real: fits.append(1) or real(*a))
     return fits

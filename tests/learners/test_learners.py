@@ -89,9 +89,13 @@ def test_kernel_ridge_agrees_with_scikit_learn(exact, monkeypatch):
     if not exact:
         monkeypatch.setattr(kernel_ridge, "EXACT_UP_TO", 100)
         monkeypatch.setattr(kernel_ridge, "LANDMARKS", 100)
-    ours, support, _ = kernel_ridge.gaussian_kernel(X, emphasis)
-    coefficients, intercept = kernel_ridge.solve_kernel_ridge(ours, support, 2.0 * y - 1, weights)
-    errors = ours @ coefficients + intercept - oracle.predict(gram[:, :120] + 1e5)
+    kernels = kernel_ridge.gaussian_kernels(
+        np.insert(X, 1, 9.0, axis=1), np.array([[0, 2, 3]]), emphasis[None]
+    )
+    problems = kernel_ridge.Problems(2.0 * y[None] - 1, weights[None])
+    errors = kernel_ridge.solve_kernel_ridges(kernels, problems)[2][0] - oracle.predict(
+        gram[:, :120] + 1e5
+    )
     assert np.sqrt(np.mean(errors**2)) < (1e-4 if exact else 0.03)
 
 
@@ -175,19 +179,18 @@ def test_probabilities_are_calibrated_on_new_subjects(model):
         )
 
 
-@pytest.mark.parametrize(("rows", "features"), [(40, 90), (90, 12)])
+@pytest.mark.parametrize(("rows", "features"), [(41, 90), (90, 12)])
 def test_the_shared_ridge_agrees_with_scikit_learn(rows, features):
     rng = np.random.default_rng(0)
     X, emphasis = rng.normal(size=(rows, features)), rng.uniform(0.5, 2, features)
-    target, weights = X[:, 0] + rng.normal(size=rows), rng.random(rows) * (np.arange(rows) % 4 > 0)
-    components, weights = Components(X, emphasis), weights / weights.sum()
-    coefficients, scores = components.fit(target, weights, np.array([0.3]))
-    alpha = 0.3 * (emphasis @ emphasis) / np.count_nonzero(weights)
-    theirs = (
-        Ridge(alpha).fit(X * emphasis, target, weights).predict(X * emphasis) - weights @ target
-    )
-    np.testing.assert_allclose(scores[:, 0], theirs, atol=1e-4)
-    np.testing.assert_allclose(components.scorer(coefficients[:, 0], weights)(X), theirs, atol=1e-4)
+    X -= X.mean(axis=0)
+    targets, penalties = X[:, 0] + rng.normal(size=(3, rows)), np.array([3, 0.1])
+    training = np.arange(rows) % 4 != np.array([[0], [1], [-1]])
+    components = Components(X, emphasis)
+    for penalty, fits in zip(penalties, components.fit(targets, training, penalties), strict=True):
+        for target, used, ours in zip(targets, training, components.in_features(fits), strict=True):
+            theirs = Ridge(penalty * (emphasis @ emphasis)).fit((X * emphasis)[used], target[used])
+            np.testing.assert_allclose(ours, theirs.coef_ * emphasis, atol=1e-5)
 
 
 def test_the_linear_elastic_net_agrees_with_scikit_learn():

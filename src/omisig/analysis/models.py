@@ -9,6 +9,7 @@ import pandas as pd
 
 from omisig.analysis.overview import performance_table
 from omisig.core.arrays import Floats
+from omisig.core.matrix import Matrix
 from omisig.dataset.selection import Dataset
 from omisig.estimators.inputs import covariate_arrays
 from omisig.evaluation.baselines import covariates_alone, level_alone, single_marker
@@ -20,9 +21,9 @@ from omisig.evaluation.evaluate import Evaluation, assess
 from omisig.evaluation.folds import Plan
 from omisig.evaluation.metrics import estimate, measure
 from omisig.execution.runner import Runner
-from omisig.findings import Finding, warning
+from omisig.findings import Finding, note, warning
 from omisig.outcomes import TwoGroups
-from omisig.recipes import build, definition, serves
+from omisig.recipes import build, definition, resolve, serves
 from omisig.results.figures import Added
 from omisig.results.tables import ABSENT
 from omisig.settings import Recipe
@@ -30,6 +31,7 @@ from omisig.settings import Recipe
 SINGLE_MARKER, COVARIATES, LEVEL = "best single marker", "covariates only", "overall level only"
 # In place of the papers' models, which need groups.
 _LINEAR = ("ridge", "elastic-net")
+_NEIGHBOURS_UP_TO = 10_000
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ def evaluate_models(
         name: recipe.for_model(name) for name in names or _LINEAR * (not plan.outcome.has_groups)
     }
     rivals.pop(recipe.model, None)
+    rivals, of_rivals = _affordable(rivals, data.matrix)
     if recipe.adjust and recipe.adjust_on == "controls":
         rivals["confounders fitted on all samples"] = recipe.model_copy(update={"adjust_on": "all"})
     builders = {
@@ -111,7 +114,17 @@ def evaluate_models(
         }
         other_rocs = pd.concat(curves, names=["model", None]).reset_index(0).reset_index(drop=True)
     table = table.rename_axis("model").reset_index()
-    return Models(evaluation, table, panel_scores, added, other_rocs, findings)
+    return Models(evaluation, table, panel_scores, added, other_rocs, [*findings, *of_rivals])
+
+
+def _affordable(rivals: dict[str, Recipe], data: Matrix) -> tuple[dict[str, Recipe], list[Finding]]:
+    """The search for neighbours grows with the square of the features, and a rival is not worth that."""
+    has_gaps = (data.summary.observed < len(data.values)).any()
+    slow = [name for name, one in rivals.items() if resolve(one).imputer == "knn"]
+    if not (slow and has_gaps and data.values.shape[1] > _NEIGHBOURS_UP_TO):
+        return rivals, []
+    changed = {name: rivals[name].model_copy(update={"imputer": "svd"}) for name in slow}
+    return rivals | changed, [note("rival imputer", models=slow)]
 
 
 def _added(plan: Plan, found: OutOfFold, names: list[str]) -> Added | None:

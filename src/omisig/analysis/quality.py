@@ -11,6 +11,7 @@ from sklearn.utils.extmath import randomized_svd
 from omisig.core.arrays import Floats, Mask, fill_gaps
 from omisig.core.confounders import orthonormal
 from omisig.core.matrix import Matrix
+from omisig.dataset.columns import as_spelled
 from omisig.dataset.selection import Dataset
 from omisig.findings import Finding, exclusion, note
 from omisig.markers.signature import Signature
@@ -92,10 +93,10 @@ def principal_components(logged: Matrix, others: Matrix) -> tuple[Floats, Floats
 def _samples(
     data: Dataset, components: Floats, standardised: Matrix, experience: Experience
 ) -> pd.DataFrame:
-    distance = experience.distances(standardised)
+    distance, batch = experience.distances(standardised), next(iter(data.batches), None)
     columns = {
         "group": data.group_names,
-        "batch": next(iter(data.batches.values()), ""),
+        "batch": as_spelled(data.samples[batch]).to_numpy() if batch else "",
         "pc1": components[:, 0],
         "pc2": components[:, 1],
         "missing": np.isnan(data.matrix.values).mean(axis=1),

@@ -1,6 +1,6 @@
 """`omisig run`: evaluate the recipe, fit it to everyone, and describe the signature."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -45,7 +45,7 @@ from omisig.recipes import SignatureModel, build, check_feasible, definition, wi
 from omisig.recipes.predictor import Predictor
 from omisig.results import RunResults
 from omisig.results.figures import Evidence, FinalModel, MarkerFigures, Usefulness
-from omisig.results.tables import RunTables
+from omisig.results.tables import ABSENT, RunTables
 from omisig.settings import Recipe, Study
 
 _MOST = 0.8
@@ -82,13 +82,16 @@ def analyse(data: Dataset, study: Study, runner: Runner) -> Run:
     evaluation = models.headline
     sites, of_sites = leave_one_site_out(data, recipe, evaluation, runner)
     explaining = (recipe, data.matrix, data.outcome, data.features, extras.false_selections, seed)
-    signature, model, panel = runner.call(
+    final: list[Callable[[], object]] = [
+        partial(find_signature, *explaining),
+        partial(fit_model, data, study, recipe),
+        partial(find_panel, data, study.with_options(scale=recipe.scale), plan, models),
+    ]
+    (signature, model, panel), curve = runner.side_by_side(
         [
-            partial(find_signature, *explaining),
-            partial(fit_model, data, study, recipe),
-            partial(find_panel, data, study.with_options(scale=recipe.scale), plan, models),
-        ],
-        "Markers, panel and final model",
+            lambda own: own.call(final, "Markers, panel and final model"),
+            partial(_learning_curve, data, recipe, evaluation),
+        ]
     )
     predictor, details = model.predictor_, Details.held_out(plan, evaluation.held_out)
     by_level, (clouds, of_clouds) = (
@@ -125,7 +128,6 @@ def analyse(data: Dataset, study: Study, runner: Runner) -> Run:
         )
     if plan.comparable:
         panel, of_panel = _with_held_out(panel, data, plan, runner)
-        curve = _learning_curve(data, recipe, evaluation, runner)
         tables = replace(
             tables, **details.tables(), **of_use, panel_predictions=of_panel, learning_curve=curve
         )
@@ -182,6 +184,8 @@ def _learning_curve(
     data: Dataset, recipe: Recipe, headline: Evaluation, runner: Runner
 ) -> pd.DataFrame:
     plan = headline.plan
+    if not plan.comparable:
+        return ABSENT
     curve = learning_curve(data.matrix, plan, Candidate(partial(build, recipe)), runner)
     everyone = mean_subjects([plan.outcome.take(fold.train) for fold in plan.folds])
     curve[everyone] = Estimate(headline.estimate, headline.interval)

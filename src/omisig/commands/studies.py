@@ -61,7 +61,9 @@ def run(
         studies = single_studies(study, inputs.cohort.samples)
         # Every contrast is checked before the first one takes any time.
         selected = [select(inputs, one) for one in studies]
-        runs = runner.side_by_side([partial(analyse, *one) for one in zip(selected, studies, strict=True)])
+        runs = runner.side_by_side(
+            [partial(analyse, *one) for one in zip(selected, studies, strict=True)]
+        )
         runner.cores.release()
         found = [one.results for one in runs]
         if len(found) > 1:

@@ -42,6 +42,13 @@ def categories(column: pd.Series) -> pd.Series:
     return labels.mask(unsaid & (sizes > sizes.to_numpy()[~unsaid].max(initial=0)), "")
 
 
+def as_spelled(column: pd.Series) -> pd.Series:
+    """Its `categories`, in the letter case that the user first gave each."""
+    labels = categories(column)
+    spelled = column.str.strip().groupby(labels).transform("first")
+    return spelled.where(spelled.str.casefold() == labels, labels)
+
+
 def unit_numbers(column: pd.Series) -> Integers:
     """Of subjects or sets. A sample for which none is given is its own."""
     labels = categories(column)

@@ -1,6 +1,7 @@
 """What more subjects would bring: the learning curve, and the size of a validation study."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -22,7 +23,7 @@ def learning_curve(
     data: Matrix, plan: Plan, candidate: Candidate, runner: Runner
 ) -> dict[int, Estimate]:
     """By the mean number of subjects trained on, for a quarter, a half and three quarters of them."""
-    plan, curve = replace(plan, assignment=plan.assignment[:_MOST_REPEATS]), {}
+    plan, points = replace(plan, assignment=plan.assignment[:_MOST_REPEATS]), {}
     outcome, folds = plan.outcome, plan.folds
     parts = [
         outcome.take(fold.train).assign_folds(_PARTS, plan.stream(THINNING, number))
@@ -38,9 +39,11 @@ def learning_curve(
             and min(one.most_folds for one in trained_on) >= FEWEST_SUBJECTS
         ):
             stage = f"Learning curve, {kept / _PARTS:.0%}"
-            (found,) = cross_validate(data, plan, [candidate], runner, stage, thinned)
-            curve[mean_subjects(trained_on)] = estimate(plan, found.scores)
-    return curve
+            points[mean_subjects(trained_on)] = partial(
+                cross_validate, data, plan, [candidate], stage=stage, folds=thinned
+            )
+    found = runner.side_by_side(list(points.values()))
+    return {size: estimate(plan, one.scores) for size, (one,) in zip(points, found, strict=True)}
 
 
 def mean_subjects(outcomes: list[Outcome]) -> int:

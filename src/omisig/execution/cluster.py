@@ -1,7 +1,7 @@
 """The same tasks on a dask.distributed cluster."""
 
 import pkgutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from functools import partial
@@ -79,7 +79,7 @@ class Cluster:
 
     def run(
         self, function: Callable[..., Any], tasks: Mapping[int, tuple[Any, ...]]
-    ) -> Iterator[tuple[int, Any]]:
+    ) -> Generator[tuple[int, Any], None, None]:
         """dask keeps one copy of data that is not in use. If its worker dies, it is sent again."""
         waiting, idle_rounds = dict(tasks), 0
         while waiting:

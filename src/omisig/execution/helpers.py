@@ -19,7 +19,6 @@ from omisig.execution.checkpoints import Arrays
 
 _SERVE = "import sys; sys.path[:] = sys.argv[1:]; from omisig.helper import serve; serve()"
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-_BROKEN = (OSError, EOFError, pickle.UnpicklingError)
 
 
 class Helpers:
@@ -41,7 +40,7 @@ class Helpers:
 
     def _answer_of(self, helper: Any) -> Arrays | None:
         """A helper that has answered is idle, and one that has died is not heard of again."""
-        with suppress(*_BROKEN, ValueError):
+        with suppress(OSError, EOFError, ValueError, pickle.UnpicklingError):
             answer = pickle.load(helper.stdout)
             self._idle.put(helper)
             return answer
@@ -49,15 +48,15 @@ class Helpers:
 
     def attempt(self, function: Callable[..., Arrays], *arguments: Any) -> Arrays | None:
         """None if no helper is idle, or the task failed there. The caller then runs it, and sees why."""
-        try:
-            helper = self._idle.get_nowait()
-        except Empty:
+        if self._idle.empty():
             return None
         try:
             # Pickled twice, so that a task which cannot be unpacked leaves the stream in order.
-            pickle.dump(pickle.dumps((function, arguments)), helper.stdin)
+            task = pickle.dumps((function, arguments))
+            helper = self._idle.get_nowait()
+            pickle.dump(task, helper.stdin)
             helper.stdin.flush()
-        except (*_BROKEN, pickle.PicklingError, AttributeError, TypeError):
+        except (Empty, OSError, pickle.PicklingError, AttributeError, TypeError):
             return None
         return self._answer_of(helper)
 

@@ -1,8 +1,10 @@
 """Run independent tasks on all cores or on a cluster, with progress and checkpoints."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import closing
+from contextvars import copy_context
 from copy import copy
 from functools import cache, partial
 from pathlib import Path
@@ -50,7 +52,8 @@ class _Cores:
             return self.call(function, *task)
         with self._free:
             start = time.thread_time()
-            result = self._helpers and self._helpers.attempt(function, *task) or function(*task)
+            helped = self._helpers.attempt(function, *task) if self._helpers else None
+            result = function(*task) if helped is None else helped
             self._seconds += time.thread_time() - start
         with self._starting:
             if not self._helpers and self._seconds > _HELP_AFTER_SECONDS:
@@ -94,7 +97,7 @@ class Runner:
 
     def _on_threads(
         self, function: Callable[..., Any], tasks: Mapping[int, Task]
-    ) -> Iterator[tuple[int, Any]]:
+    ) -> Generator[tuple[int, Any], None, None]:
         with _one_blas_thread(), ThreadPoolExecutor(self.cores.count) as pool:
             numbers = {pool.submit(function, *task): number for number, task in tasks.items()}
             try:
@@ -122,11 +125,12 @@ class Runner:
             done = self.cluster.run(function, waiting)
         else:
             done = self._on_threads(partial(self.cores.run, function), waiting)
-        for number, result in done:
-            results[number] = result
-            if saved:
-                saved.save(names[number], result)
-            finished(number)
+        with closing(done):  # Or the waiting tasks would run on after a cancellation.
+            for number, result in done:
+                results[number] = result
+                if saved:
+                    saved.save(names[number], result)
+                finished(number)
         return [results[number] for number in range(len(tasks))]
 
     def call(self, calls: Sequence[Callable[[], Any]], stage: str) -> list[Any]:
@@ -139,10 +143,13 @@ class Runner:
 
     def side_by_side(self, jobs: Sequence[Callable[["Runner"], Any]]) -> list[Any]:
         """Each job gets a runner for the same cores. Their progress is told one job after the other."""
+        if len(jobs) == 1 or self.cores.count == 1:
+            with _one_blas_thread():
+                return [job(self) for job in jobs]
         turns = [Turn(self.watcher) for _ in jobs]
-        with _one_blas_thread(), ThreadPoolExecutor(self.workers) as pool:
+        with _one_blas_thread(), ThreadPoolExecutor(self.cores.count) as pool:
             futures = [
-                pool.submit(job, self._watched_by(turn.watcher))
+                pool.submit(copy_context().run, job, self._watched_by(turn.watcher))
                 for job, turn in zip(jobs, turns, strict=True)
             ]
             try:

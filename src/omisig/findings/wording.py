@@ -123,6 +123,10 @@ _OF_CONFOUNDING = {
         "{option} ratio."
     ),
     "level alone": "Alone, the samples' overall level gives {metric:one} of {figure:z.2f}.",
+    "rival imputer": (
+        "In the comparison of models, {models:list} fills gaps by SVD, since its usual search for "
+        "neighbours is slow with this many features."
+    ),
     "not above covariates": (
         "The molecules are not clearly better than the covariates alone, which reach "
         "{metric:one} of {figure:z.2f}."

@@ -4,9 +4,9 @@ All weigh the two groups equally, and expect standardised features.
 """
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
-from sklearn.svm import SVC
 
 from omisig.core.arrays import Floats
 from omisig.core.distances import likeness
@@ -101,7 +101,9 @@ class PLSDAModel(Tuned):
 
 def _fit_svms(
     gram: Callable[[], Floats], outcome: Outcome, shares: Floats, costs: Sequence[float]
-) -> list[SVC]:
+) -> list[Any]:
+    from sklearn.svm import SVC  # Slow to load, and few runs need it.
+
     is_case = as_two_groups(outcome).is_case
     if len(is_case) > SVM_LIMIT:
         raise InputError(

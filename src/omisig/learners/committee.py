@@ -97,7 +97,7 @@ def fit_committee(block: PreparedBlock, outcome: Outcome, seed: int) -> tuple[Co
     groups = (
         outcome if isinstance(outcome, TwoGroups) else TwoGroups(outcome.is_upper, outcome.subjects)
     )
-    ballot, of_ensemble = ensemble.learn_by_folds(block.workspace, groups)
+    ballot, of_ensemble = ensemble.learn_by_folds(block.workspace, groups, n_folds)
     held_out = [(scores[:-1] * folds).sum(axis=0) for _, scores in fits]
     held_out.append(of_ensemble)
     scorers = [scorer for scorer, _ in fits]

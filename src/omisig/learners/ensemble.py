@@ -167,13 +167,17 @@ class UndersamplingEnsemble(Learner):
         held_out = np.array(self._cross_validate(data, groups, sizes))
         return sizes[int(groups.measure(held_out, groups.training_weights[None]).argmax())]
 
-    def learn_by_folds(self, data: Rankable, groups: TwoGroups) -> tuple[Ballot, Floats]:
+    def learn_by_folds(
+        self, data: Rankable, groups: TwoGroups, n_folds: int
+    ) -> tuple[Ballot, Floats]:
         """The members of all inner folds as one ensemble, and the scores that they gave held out.
 
         That saves a further fit to all samples. `keep` must be a number.
         """
         self.seed_ = int(np.random.default_rng(self.random_state).integers(2**63))
-        fits = self._fit_folds(data, groups, [int(self.keep)], self.n_members, self.n_trees)
+        fits = self._fit_folds(
+            data, groups, [int(self.keep)], self.n_members, self.n_trees, n_folds
+        )
         ((members, count, held_out),) = fits
         return Ballot(members, count, self.vote), held_out
 
@@ -184,11 +188,17 @@ class UndersamplingEnsemble(Learner):
         return [held_out for _, _, held_out in self._fit_folds(data, groups, sizes, *effort)]
 
     def _fit_folds(
-        self, data: Rankable, groups: TwoGroups, sizes: Sequence[int], n_members: int, n_trees: int
+        self,
+        data: Rankable,
+        groups: TwoGroups,
+        sizes: Sequence[int],
+        n_members: int,
+        n_trees: int,
+        n_folds: int = 5,
     ) -> Iterator[tuple[Members, int, Floats]]:
         """For each number kept: `n_members` for each inner fold, their count, and the held-out scores."""
         rng, is_case = np.random.default_rng([self.seed_, 1]), groups.is_case
-        held_out = groups.inner_folds(rng)
+        held_out = groups.inner_folds(rng, n_folds)
         # With too few subjects for folds no one is held out, and every score is zero.
         held_out = held_out if len(held_out) else np.zeros((1, len(is_case)), bool)
         shares = groups.training_weights

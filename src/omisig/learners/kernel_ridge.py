@@ -66,8 +66,9 @@ def _stretch(values: Floats, columns: Integers, emphasis: Floats, points: Floats
             length = np.float32(0)
             for j in range(width):
                 length += points[fit, i, j] * points[fit, i, j]
-            total += length
-        factor = factors[fit] = np.float32(1 / np.sqrt(2 * max(total / n_samples, 1e-12)))
+            total += float(length)
+        factor = np.float32(1 / np.sqrt(2 * max(total / n_samples, 1e-12)))
+        factors[fit] = factor
         for i in range(n_samples):
             for j in range(width):
                 points[fit, i, j] *= factor
@@ -101,7 +102,9 @@ def _solve_on_landmarks(
     rows -= centre
     rows *= roots[:, None]
     ridge = RIDGE * max(1 - float(centre.mean()), 1e-6) / len(used)
-    normal = rows.T @ rows + ridge * (among_support + 1e-3 * np.eye(len(among_support)))
+    normal = np.multiply(among_support, ridge, dtype=float)
+    normal += rows.T @ rows
+    normal.flat[:: len(normal) + 1] += 1e-3 * ridge
     moments = (roots * target[used]).astype(np.float32) @ rows
     coefficients = lapack.dposv(normal.T, moments, overwrite_a=True)[1]
     return coefficients, float(-centre @ coefficients)

@@ -34,9 +34,9 @@ def _result(study: Draft) -> dict[str, str]:
     )
     name = METRICS[summary.get("metric", "auc")][1]
     return {
-        "Result": ""
-        if not interval
-        else "{} {:z.2f} ({:z.2f} to {:z.2f})".format(name, figure, *interval),
+        "Result": f"{name} {figure:z.2f} ({interval[0]:z.2f} to {interval[1]:z.2f})"
+        if interval
+        else "",
         "Verdict": VERDICTS.get(summary.get("verdict", ""), "")
         + ", but fails in a subgroup" * bool(summary.get("fails_in")),
     }
