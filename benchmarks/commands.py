@@ -1,6 +1,6 @@
-"""Whole commands with their peak memory, the use of two cores, and the permutation test.
+"""Whole commands with their peak memory, single fits of large tables, and the permutation test.
 
-Usage: commands.py [sizes | wide | cores | permutations | start]
+Usage: commands.py [sizes | wide | permutations]
 """
 
 import os
@@ -8,10 +8,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from functools import partial
+from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
+import psutil
 from common import print_table, simulated, timed
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import StratifiedKFold
@@ -24,15 +24,22 @@ SIZES = ((21, 97, 228), (210, 970, 228), (21, 97, 2280), (500, 1500, 1500), (28,
 GRID = ["--preset", "ensemble", "--repeats", 1]
 
 
-def command(*arguments, environment=None):
-    """Seconds and peak MB of one omisig command."""
-    start, words = time.perf_counter(), [sys.executable, "-m", "omisig", *map(str, arguments)]
-    process = subprocess.Popen(
+def command(*arguments, environment=None, python=sys.executable):
+    """Seconds and peak MB of one omisig command, with what its helper processes add."""
+    start, words = time.perf_counter(), [python, "-m", "omisig", *map(str, arguments)]
+    process = psutil.Popen(
         words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=environment
     )
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, words
-    return time.perf_counter() - start, usage.ru_maxrss // 1024
+    peak = 0
+    while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+        with suppress(psutil.Error):
+            helpers = [one.memory_info() for one in process.children()]
+            peak = max(
+                peak, process.memory_info().rss + sum(one.rss - one.shared for one in helpers)
+            )
+        time.sleep(0.1)
+    assert ended[1] == 0, words
+    return time.perf_counter() - start, max(peak // 2**20, ended[2].ru_maxrss // 1024)
 
 
 def write_cohort(folder, cases, controls, features):
@@ -57,11 +64,6 @@ def sizes():
             }
             if (cases + controls) * features < 1e6:
                 calls["compare"] = ["compare", *data, *GRID, "--out", folder / "grid"]
-            if cases + controls < 200:
-                calls["run"] = ["run", *data, "--out", out]
-            if features > 50_000:  # The default run shows its memory, and takes minutes.
-                del calls["run, no permutations"]
-                calls = {"run": calls.pop("run"), **calls}
             row = {"Table": f"{cases + controls:,} x {features:,}"}
             for label, arguments in calls.items():
                 row[label] = "{:.1f} s, {:,} MB".format(*command(*arguments))
@@ -115,25 +117,6 @@ def wide():
     )
 
 
-def _evaluate(X, y, model, permutations, jobs):
-    omisig.evaluate(X, y, model, permutations=permutations, repeats=1, jobs=jobs)
-
-
-def cores():
-    rows = []
-    for shape, permutations in ((21, 97, 228), 50), ((100, 400, 1000), 3):
-        X, y = simulated(3, *shape)
-        for model in ("consensus", "efsf"):
-            run = partial(_evaluate, X, y, model, permutations)
-            apart = partial(Parallel(2), [delayed(run)(1)] * 2)
-            calls = partial(run, 1), partial(run, 2), apart
-            # In turns, because the machine's speed drifts.
-            one, two, both = np.median([[timed(call)[0] for call in calls] for _ in range(7)], 0)
-            row = {"Table": f"{len(y)} x {shape[2]:,}", "Model": model, "One core, s": one}
-            rows.append(row | {"Two, s": two, "Ratio": one / two, "Ceiling": 2 * one / both})
-    print_table(rows)
-
-
 def permutations():
     X, y = simulated(4, effect=1.2)
     omisig.evaluate(X, y, "efsf", permutations=1, repeats=1)
@@ -153,23 +136,6 @@ def permutations():
     )
 
 
-def start():
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        run = [
-            "run",
-            *write_cohort(folder, 21, 97, 228),
-            "--permutations",
-            0,
-            "--out",
-            folder / "out",
-        ]
-        environment = os.environ | {"NUMBA_CACHE_DIR": str(folder / "cache")}
-        first, later = (command(*run, environment=environment)[0] for _ in range(2))
-    helping = np.median([command("--help")[0] for _ in range(5)])
-    print_table([{"--help, s": helping, "A first run's extra wait, s": first - later}])
-
-
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("sizes", "wide", "cores", "permutations", "start"):
+    for part in sys.argv[1:] or ("sizes", "wide", "permutations"):
         globals()[part]()

@@ -69,13 +69,6 @@ class Problem:
 # Each step returns how a result is judged, omisig's call, and its peers' calls.
 
 
-def halfmin(d):
-    peers = {
-        "NumPy": lambda: np.where(np.isnan(d.gapped), np.nanmin(d.gapped, axis=0) - 1, d.gapped)
-    }
-    return d.error, partial(omisig.HalfMinImputer(2).fit_transform, d.gapped), peers
-
-
 def knn(d):
     peers = {"scikit-learn": partial(impute_from_features, d.gapped)} if d.p < 3000 else {}
     return d.error, partial(omisig.KNNFeatureImputer().fit_transform, d.gapped), peers
@@ -252,7 +245,6 @@ def consensus(d):
 
 
 STEPS = (
-    halfmin,
     knn,
     em,
     svd,

@@ -18,12 +18,6 @@ def subject_kinds(is_case: Mask, subjects: Integers) -> Integers:
     return np.where(cases == 0, CONTROL, np.where(cases == samples, CASE, BOTH))
 
 
-def count_subjects(is_case: Mask, subjects: Integers | None) -> tuple[int, int]:
-    """How many subjects have a case sample, and how many a control sample."""
-    codes = subject_codes(subjects, len(is_case))
-    return len(np.unique(codes[is_case])), len(np.unique(codes[~is_case]))
-
-
 def subject_weights(categories: np.ndarray, subjects: Integers | None) -> Floats:
     """Sample weights under which a subject counts once in a group, however often measured."""
     unit = (int(categories.max()) + 1) * subject_codes(subjects, len(categories)) + categories
