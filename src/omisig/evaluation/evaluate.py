@@ -61,10 +61,6 @@ class TwoGroupEvaluation(Evaluation, Performance):
     brier_score: float
 
     @property
-    def repeat_probabilities(self) -> Floats:
-        return self.answers
-
-    @property
     def probabilities(self) -> Floats:
         """Each sample's out-of-fold probability, averaged over the repeats."""
         return self.answers.mean(axis=0)

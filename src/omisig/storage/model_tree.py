@@ -8,8 +8,12 @@ from typing import Any, Union, get_args, get_origin, get_type_hints
 import numpy as np
 from scipy import sparse
 
+from omisig.core.arrays import Floats, Integers, Mask
 from omisig.errors import InputError
 from omisig.operations import KINDS, UNCHANGED, Operation
+
+# Named here, since what these types are made of changes with NumPy's version.
+_ELEMENTS: dict[Any, Any] = {Floats: np.floating, Integers: np.integer, Mask: np.bool_}
 
 
 def encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
@@ -54,9 +58,8 @@ def decode(tree: Any, wanted: Any, arrays: Mapping[str, np.ndarray]) -> Any:
         matrix = sparse.csc_array(tuple(arrays[name] for name in tree[:3]), shape=tuple(tree[3]))
         matrix.check_format()
         return matrix
-    if origin is np.ndarray:
-        (element,) = get_args(arguments[1])
-        if not np.issubdtype(arrays[tree].dtype, element):
+    if wanted in _ELEMENTS:
+        if not np.issubdtype(arrays[tree].dtype, _ELEMENTS[wanted]):
             raise TypeError(tree)
         return arrays[tree]
     if origin in (str, bool, int, float):
