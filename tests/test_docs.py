@@ -84,7 +84,8 @@ def test_designs(study_files, commands):
 def test_r_page(study_files, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     given = """values <- as.matrix(read.csv("plasma.csv", row.names = 1))
-    clinical <- read.csv("clinical.csv", row.names = 1)[c("diagnosis", "age")]\n"""
+    clinical <- read.csv("clinical.csv", row.names = 1)[c("diagnosis", "age")]
+    values[, 1] <- values[, 1] * ifelse(clinical$diagnosis == "ill", 50, 1)\n"""
     Path("example.R").write_text(given + examples("docs/r.md", "r")[0])
     printed = subprocess.check_output(["Rscript", "example.R"], text=True)
     summary = json.loads(Path("results/summary.json").read_text(encoding="utf-8"))

@@ -74,13 +74,13 @@ def test_matched_sets_are_compared_within_themselves(selected, name):
 )
 @pytest.mark.parametrize("features", [2, 24])
 def test_ids_that_name_a_visit(selected, pattern, features):
-    ids = list(map(pattern.format, PERSON, VISIT))
+    ids = list(map(pattern.format, PERSON, VISIT, strict=False))
     assert units(selected(ids, features=features)) == 16
     assert units(selected(ids, features=features, options={"subject": "none"})) == 48
 
 
 def test_barer_ids_count_only_if_the_values_agree(selected):
-    ids = list(map("P{:02}_{}".format, PERSON, VISIT))
+    ids = list(map("P{:02}_{}".format, PERSON, VISIT, strict=False))
     assert units(selected(ids, visits=3, features=24)) == 16
     assert units(selected(ids, features=24)) == 48
 

@@ -35,7 +35,7 @@ class Details:
     """Of two groups: how far each score lies above the cut-off."""
 
     @classmethod
-    def held_out(cls, plan: Plan, found: OutOfFold) -> "Details":
+    def held_out(cls, plan: Plan, found: OutOfFold) -> Details:
         assert found.answers is not None
         return DETAILS[plan.outcome.kind](plan, found.scores, found.answers, True, found.margins)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 
@@ -23,7 +23,6 @@ from omisig.settings import Analysis, Columns, Composed
 from omisig.settings.options import map_paths
 from omisig.spelling import printable
 
-Settings = TypeVar("Settings", bound=Analysis)
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "pandas")
 
 
@@ -109,7 +108,7 @@ def provenance(sources: Iterable[Path], columns: Columns, settings: Composed) ->
     )
 
 
-def for_sharing(settings: Settings) -> Settings:
+def for_sharing[Settings: Analysis](settings: Settings) -> Settings:
     """A report is passed on to others, so it names files but not the user's folders or machines."""
     options = settings.flat(exclude={"jobs", "scheduler"})
     return settings.parse(map_paths(options, lambda path: printable(path.name)))

@@ -19,7 +19,7 @@ def work(pipe: Any) -> None:
     try:
         command, config, out = pipe.recv()
         getattr(studies, command)(config=config, out=out, progress=pipe.send, scheduler=None)
-    except (EOFError, BrokenPipeError):  # The app has gone.
+    except EOFError, BrokenPipeError:  # The app has gone.
         return
     except (InputError, OSError) as error:
         pipe.send(str(error))

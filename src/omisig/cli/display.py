@@ -31,7 +31,7 @@ def show_messages(messages: Iterable[str], kind: str = "Note") -> None:
 
 
 @contextmanager
-def progress(as_json: bool) -> Iterator["Listener"]:
+def progress(as_json: bool) -> Iterator[Listener]:
     from rich.console import Console
     from rich.progress import Progress as Bars
 
@@ -40,7 +40,7 @@ def progress(as_json: bool) -> Iterator["Listener"]:
     console = Console(stderr=True)
     bars = Bars(console=console, disable=as_json or not console.is_terminal)
 
-    def show(event: "Progress") -> None:
+    def show(event: Progress) -> None:
         if as_json:
             print(json.dumps(vars(event)), flush=True)
         elif event.done:
@@ -59,7 +59,7 @@ def _show_findings(findings: Iterable[Finding]) -> None:
     show_messages(sentences(findings, "warning"), "Warning")
 
 
-def show_results(results: "Results", out: Path) -> None:
+def show_results(results: Results, out: Path) -> None:
     from omisig.report.outcome_words import metric_name
     from omisig.report.verdict import conclusion, contrast_line, like_for_like, p_text
     from omisig.results import ComparisonResults, RunResults
@@ -100,7 +100,7 @@ def show_results(results: "Results", out: Path) -> None:
     say(f"Report: {out / 'report.html'}")
 
 
-def show_prediction(prediction: "Prediction", out: Path) -> None:
+def show_prediction(prediction: Prediction, out: Path) -> None:
     _show_findings(prediction.findings)
     assuming = f", assuming {prediction.prevalence:.0%} cases" if prediction.prevalence else ""
     until = f", with risks up to time {prediction.horizon:g}" if prediction.horizon else ""
@@ -111,7 +111,7 @@ def show_prediction(prediction: "Prediction", out: Path) -> None:
         say(f"Report: {out.with_suffix('.html')}")
 
 
-def _show_validation(results: "ModelResults") -> None:
+def _show_validation(results: ModelResults) -> None:
     from omisig.report.outcome_words import who
     from omisig.results.figures import CallDetails
 

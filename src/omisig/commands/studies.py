@@ -173,7 +173,7 @@ def _add_reports(writer: Writer, parts: dict[str, Results], watcher: Watcher) ->
             for name, content in Report(results).files(_way_back(place)):
                 writer.add(place + name, content)
             advance(1)
-    except (InputError, OSError, Cancelled):  # The report is not to blame, so earlier results stay.
+    except InputError, OSError, Cancelled:  # The report is not to blame, so earlier results stay.
         raise
     except Exception as error:
         writer.publish()

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.stats import rankdata
 
 from omisig.core.arrays import Floats, Integers, summarise
 from omisig.core.exchange import means_by
-from omisig.core.reuse import OnlyFields, lazy
+from omisig.core.reuse import OnlyFields
 
 Columns = Mapping[str, np.ndarray]
 
@@ -40,23 +41,23 @@ class Confounders(OnlyFields):
     def n_samples(self) -> int:
         return len({**self.groupings, **self.orders, **self.covariates}[self.names[0]])
 
-    def take(self, rows: Integers) -> "Confounders":
+    def take(self, rows: Integers) -> Confounders:
         kinds = (self.groupings, self.covariates, self.orders)
         return Confounders(*({name: one[rows] for name, one in kind.items()} for kind in kinds))
 
-    def only(self, name: str) -> "Confounders":
+    def only(self, name: str) -> Confounders:
         kinds = (self.groupings, self.covariates, self.orders)
         return Confounders(*({name: kind[name]} if name in kind else {} for kind in kinds))
 
     @property
-    def without_covariates(self) -> "Confounders":
+    def without_covariates(self) -> Confounders:
         return replace(self, covariates={})
 
-    def with_covariates(self, further: Columns) -> "Confounders":
+    def with_covariates(self, further: Columns) -> Confounders:
         new = {name: column for name, column in further.items() if name not in self.names}
         return replace(self, covariates={**self.covariates, **new})
 
-    @lazy
+    @cached_property
     def strata(self) -> Integers:
         """Numbered from 0: each sample's combination of the groupings."""
         strata = np.zeros(self.n_samples, int)
@@ -65,7 +66,7 @@ class Confounders(OnlyFields):
             strata = np.unique(strata * len(codes) + codes, return_inverse=True)[1]
         return strata
 
-    @lazy
+    @cached_property
     def terms(self) -> Floats:
         """Samples by standardised terms: a curve for each number, an indicator for each category."""
         n_numbers = len(self.orders) + sum(map(_is_number, self.covariates.values()))
@@ -90,7 +91,7 @@ class Confounders(OnlyFields):
         """How many numbers `unexplained` fits."""
         return int(self.strata.max()) + 1 + self._axes.shape[1]
 
-    @lazy
+    @cached_property
     def _axes(self) -> Floats:
         within = self.terms - means_by(self.strata, self.terms)[self.strata]
         return orthonormal(within.round(10)) if within.size else within

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from omisig.core.arrays import Floats, Integers, Mask, Summary, summarise
-from omisig.core.reuse import OnlyFields, lazy
+from omisig.core.reuse import OnlyFields
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,11 +31,11 @@ class Matrix(OnlyFields):
     eligible: Mask | None = None
     """The features that a panel may use, if not all."""
 
-    def take(self, rows: Integers) -> "Matrix":
+    def take(self, rows: Integers) -> Matrix:
         covariates = {name: column[rows] for name, column in self.covariates.items()}
         return replace(self, values=self.values[rows], covariates=covariates)
 
-    def select(self, columns: Integers) -> "Matrix":
+    def select(self, columns: Integers) -> Matrix:
         names = ("values", "spread", "blocks", "background", "floors", "diluted", "eligible")
         known = [name for name in names if getattr(self, name) is not None]
         taken: dict[str, Any] = {name: np.take(getattr(self, name), columns, -1) for name in known}
@@ -52,7 +53,7 @@ class Matrix(OnlyFields):
             return np.zeros(self.values.shape[1], int)
         return self.blocks.argmax(axis=0)
 
-    def block(self, columns: Any) -> "Matrix":
+    def block(self, columns: Any) -> Matrix:
         return self if self.blocks is None else replace(self.select(columns), blocks=None)
 
     @property
@@ -66,26 +67,26 @@ class Matrix(OnlyFields):
         """The cells of the blocks that each sample has."""
         return self.presence[:, self.block_numbers]
 
-    def by_block(self) -> list[tuple[Integers, "Matrix"]]:
+    def by_block(self) -> list[tuple[Integers, Matrix]]:
         """For each block, the samples that have it and their values in it."""
         if self.blocks is None:
             return [(np.arange(len(self.values)), self)]
         parts = zip(map(np.flatnonzero, self.presence.T), self.block_columns, strict=True)
         return [(rows, self.block(columns).take(rows)) for rows, columns in parts]
 
-    def with_values(self, values: Floats) -> "Matrix":
+    def with_values(self, values: Floats) -> Matrix:
         """The same samples and features, with other values."""
         return replace(self, values=values)
 
-    def with_features(self, values: Floats) -> "Matrix":
+    def with_features(self, values: Floats) -> Matrix:
         """The same samples, described by other features."""
         return Matrix(values, self.covariates)
 
-    @lazy
+    @cached_property
     def summary(self) -> Summary:
         return summarise(self.values)
 
-    @lazy
+    @cached_property
     def tied_minimum(self) -> Floats:
         """A minimum that several samples share is a detection floor. NaN for a feature without."""
         lowest = self.summary.minimum

@@ -2,29 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import fields
-from typing import Any, Generic, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
-class lazy(Generic[T]):
-    """A property that is computed once.
-
-    Before Python 3.12, `functools.cached_property` holds one lock for all instances of a class,
-    which would make folds on different threads wait for each other.
-    """
-
-    def __init__(self, compute: Callable[[Any], T]) -> None:
-        self.compute, self.__doc__ = compute, compute.__doc__
-
-    def __get__(self, instance: Any, owner: type | None = None) -> T:
-        if instance is None:
-            return self  # type: ignore[return-value]
-        value = vars(instance)[self.compute.__name__] = self.compute(instance)
-        return value
-
-
-class Latest(Generic[T]):
+class Latest[T]:
     """The result for the latest key. Grid cells come in an order that makes one enough."""
 
     def __init__(self) -> None:
@@ -37,7 +18,7 @@ class Latest(Generic[T]):
 
 
 class OnlyFields:
-    """A dataclass whose lazy properties are neither sent to workers nor hashed."""
+    """A dataclass whose cached properties are neither sent to workers nor hashed."""
 
     def __getstate__(self) -> dict[str, Any]:
         dataclass: Any = self

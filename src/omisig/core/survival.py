@@ -27,7 +27,7 @@ class RiskSets(NamedTuple):
         event: Mask,
         weights: Floats | None = None,
         strata: Integers | None = None,
-    ) -> "RiskSets":
+    ) -> RiskSets:
         weights = np.ones(len(time)) if weights is None else weights
         strata = np.zeros(len(time), np.int64) if strata is None else strata.astype(np.int64)
         # Someone who is censored at the time of an event has outlived it.
@@ -78,7 +78,7 @@ class Curve(NamedTuple):
     high: Floats
     at_risk: Floats
 
-    def at(self, times: Floats | float) -> "Curve":
+    def at(self, times: Floats | float) -> Curve:
         steps = np.searchsorted(self.time, times, side="right") - 1
         return Curve(*(one[steps] for one in self))
 

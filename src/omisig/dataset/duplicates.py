@@ -29,7 +29,7 @@ class Neighbours:
     """The squared distance within which another sample is a copy of it."""
 
     @classmethod
-    def of(cls, data: Matrix) -> "Neighbours":
+    def of(cls, data: Matrix) -> Neighbours:
         n_samples, n_features = data.values.shape
         data = data.select(np.arange(0, n_features, 1 + n_features // _ENOUGH_FEATURES))
         points = fill_gaps(ScaleTransform().learn(data)(data).standardised)

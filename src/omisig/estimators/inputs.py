@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,8 +21,6 @@ from omisig.days import day_numbers
 from omisig.errors import InputError, listing
 from omisig.outcomes import KINDS, Classes, Continuous, Outcome, Survival, TwoGroups
 from omisig.spelling import label_key
-
-Kind = TypeVar("Kind", bound=Outcome)
 
 
 class Training(NamedTuple):
@@ -62,7 +60,7 @@ def _numbers(frame: pd.DataFrame) -> np.ndarray:
         return values
     try:
         return frame.to_numpy(dtype=np.float64, na_value=np.nan)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         text = frame.select_dtypes(exclude=["number", "bool"]).columns
         raise InputError(
             f"Columns {listing(text)} of X are not numbers. Drop them, or name them as covariates."
@@ -176,7 +174,7 @@ def numbers_of(y: Any, n_samples: int) -> Floats:
     y = _column(y, n_samples)
     try:
         numbers = y.astype(np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError("y must hold a number for each sample.") from None
     if n_samples < 2 or not np.isfinite(numbers).all():
         raise InputError(f"y must hold finite numbers, for more than 1 sample. It has {n_samples}.")
@@ -219,7 +217,7 @@ def read_outcome(y: Any, n_samples: int, kind: str | None, case: Any) -> Outcome
     return TwoGroups(case_mask(y, n_samples, case))
 
 
-def with_design(
+def with_design[Kind: Outcome](
     X: Any, data: Matrix, outcome: Kind, subjects: Any = None, strata: Any = None, order: Any = None
 ) -> Kind:
     """The last three are each None, or have a value for every sample."""

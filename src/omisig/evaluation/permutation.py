@@ -79,7 +79,7 @@ def _null_figures(
     refitted = np.empty((len(plans), len(plan.outcome), *found[0][0]["scores"].shape[2:]))
     for (chunk, fold), (one,) in zip(parts, found, strict=True):
         refitted[np.ix_(chunk, fold.test)] = one["scores"]
-    return list(map(by_repeat, plans, refitted[:, None]))
+    return list(map(by_repeat, plans, refitted[:, None], strict=False))
 
 
 def permutation_test(

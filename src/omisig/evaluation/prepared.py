@@ -27,7 +27,7 @@ class _Node:
     test: Matrix
     prepared: Any = None
     """For the next step, or the learner."""
-    branches: dict[Hashable, "_Node"] = field(default_factory=dict)
+    branches: dict[Hashable, _Node] = field(default_factory=dict)
     """By the signature of the next operation, the latest used last."""
 
     def prepared_for(self, step: SupervisedStep | Learner) -> Any:
@@ -35,7 +35,7 @@ class _Node:
             self.prepared = step.prepare(self.train)
         return self.prepared
 
-    def after(self, step: Step, outcome: Outcome, kept: int) -> "_Node":
+    def after(self, step: Step, outcome: Outcome, kept: int) -> _Node:
         if self.branches and not step.uses_labels:
             return next(iter(self.branches.values()))
         if isinstance(step, SupervisedStep):

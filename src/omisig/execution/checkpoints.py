@@ -61,7 +61,7 @@ class Checkpoints:
                     position, field = key.split(" ")
                     result[int(position)][field] = stored[key]
                 return result
-        except (OSError, EOFError, BadZipFile):  # Not done yet, or lost in a power cut.
+        except OSError, EOFError, BadZipFile:  # Not done yet, or lost in a power cut.
             return None
 
     def save(self, name: str, result: Arrays) -> None:

@@ -37,7 +37,7 @@ class Cluster:
             self.client = distributed.Client(
                 address, timeout=_CONNECT_SECONDS, set_as_default=False
             )
-        except (OSError, ValueError):
+        except OSError, ValueError:
             raise InputError(
                 f"No dask scheduler answers at {address}. Give the address that it printed, such as "
                 "tcp://host:8786."
@@ -79,7 +79,7 @@ class Cluster:
 
     def run(
         self, function: Callable[..., Any], tasks: Mapping[int, tuple[Any, ...]]
-    ) -> Generator[tuple[int, Any], None, None]:
+    ) -> Generator[tuple[int, Any]]:
         """dask keeps one copy of data that is not in use. If its worker dies, it is sent again."""
         waiting, idle_rounds = dict(tasks), 0
         while waiting:

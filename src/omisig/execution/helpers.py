@@ -56,7 +56,7 @@ class Helpers:
             helper = self._idle.get_nowait()
             pickle.dump(task, helper.stdin)
             helper.stdin.flush()
-        except (Empty, OSError, pickle.PicklingError, AttributeError, TypeError):
+        except Empty, OSError, pickle.PicklingError, AttributeError, TypeError:
             return None
         return self._answer_of(helper)
 

@@ -97,7 +97,7 @@ class Runner:
 
     def _on_threads(
         self, function: Callable[..., Any], tasks: Mapping[int, Task]
-    ) -> Generator[tuple[int, Any], None, None]:
+    ) -> Generator[tuple[int, Any]]:
         with _one_blas_thread(), ThreadPoolExecutor(self.cores.count) as pool:
             numbers = {pool.submit(function, *task): number for number, task in tasks.items()}
             try:
@@ -141,7 +141,7 @@ class Runner:
             finished(number)
         return [results[number] for number in range(len(calls))]
 
-    def side_by_side(self, jobs: Sequence[Callable[["Runner"], Any]]) -> list[Any]:
+    def side_by_side(self, jobs: Sequence[Callable[[Runner], Any]]) -> list[Any]:
         """Each job gets a runner for the same cores. Their progress is told one job after the other."""
         if len(jobs) == 1 or self.cores.count == 1:
             with _one_blas_thread():
@@ -158,7 +158,7 @@ class Runner:
                 for turn in turns:
                     turn.abandon()
 
-    def _watched_by(self, watcher: Watcher) -> "Runner":
+    def _watched_by(self, watcher: Watcher) -> Runner:
         runner = copy(self)
         runner.watcher = watcher
         return runner

@@ -43,7 +43,7 @@ def read_manifest(folder: Path, name: str = MANIFEST) -> Manifest:
         root = folder.resolve()
         inside = [name for name in entries if (root / name).resolve().is_relative_to(root)]
         return {name: Entry(**entries[name]) for name in inside}
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise InputError(
             f"{path}, which lists the files that omisig wrote there, is damaged. Choose another "
             "--out, or delete it together with the results that you no longer need."

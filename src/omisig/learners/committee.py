@@ -134,7 +134,9 @@ def _linear(
     coefficients = components.fit(targets, training, penalties)
     scores = coefficients @ components.scores.T
     centres = (scores * weights).sum(axis=2, keepdims=True)
-    scorers = map(LinearScore, components.in_features(coefficients[:, -1]), -centres[:, -1, 0])
+    scorers = map(
+        LinearScore, components.in_features(coefficients[:, -1]), -centres[:, -1, 0], strict=False
+    )
     return list(zip(scorers, scores - centres, strict=True))
 
 

@@ -1,6 +1,7 @@
 """Each feature's link to the outcome, allowing for the confounders, one row per subject."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,6 @@ from scipy.special import stdtr, stdtrit
 from omisig.core.arrays import Floats, Integers, Mask, fill_gaps
 from omisig.core.exchange import means_by, varies_within
 from omisig.core.regression import least_squares
-from omisig.core.reuse import lazy
 from omisig.core.splits import BOTH, CASE, CONTROL
 from omisig.outcomes import Outcome, Survival, TwoGroups
 
@@ -52,14 +52,14 @@ class Contrast:
             rows = rows - self.nuisance @ least_squares(self.nuisance, rows).coefficients
         return np.nan_to_num(rows)
 
-    @lazy
+    @cached_property
     def direction(self) -> Floats:
         """The target less its confounders' part, of length 1, or 0 if nothing is left."""
         left = self.residuals(self.target[:, None])[:, 0]
         length = np.linalg.norm(left)
         return left / length if length > 1e-4 else np.zeros(len(left))
 
-    @lazy
+    @cached_property
     def row_freedom(self) -> Floats:
         """One less each row's leverage."""
         basis = linalg.orth(np.column_stack([self.nuisance, self.target]), rcond=1e-8)

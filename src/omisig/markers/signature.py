@@ -1,7 +1,7 @@
 """The biosignature: modules and features, ranked on all samples."""
 
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -24,8 +24,6 @@ from omisig.preprocessing import Normaliser
 from omisig.recipes import Stage, build, definition, resolve
 from omisig.recipes.whole import parse_recipe
 from omisig.settings import DEFAULT_FALSE_SELECTIONS, Recipe, Selector
-
-Kind = TypeVar("Kind")
 
 
 @dataclass(frozen=True)
@@ -166,7 +164,7 @@ def find_signature(
     )
 
 
-def _find(stage: Stage, kind: type[Kind]) -> list[Kind]:
+def _find[Kind](stage: Stage, kind: type[Kind]) -> list[Kind]:
     return [one for one in stage.operations if isinstance(one, kind)]
 
 

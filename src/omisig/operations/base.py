@@ -2,18 +2,17 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
-from typing import Any, TypeVar, dataclass_transform
+from typing import Any, dataclass_transform
 
 from omisig.core.arrays import Floats
 from omisig.core.matrix import Matrix
 
-T = TypeVar("T")
 # By the name that each has in a model file.
 KINDS: dict[str, Any] = {}
 
 
 @dataclass_transform(frozen_default=True, eq_default=False)
-def stored(kind: str) -> Callable[[type[T]], type[T]]:
+def stored[T](kind: str) -> Callable[[type[T]], type[T]]:
     def register(plain: type[T]) -> type[T]:
         KINDS[kind] = dataclass(frozen=True, eq=False)(plain)
         return KINDS[kind]
@@ -27,7 +26,7 @@ class Operation:
     def __call__(self, data: Matrix) -> Matrix:
         return data
 
-    def for_storing(self) -> "Operation":
+    def for_storing(self) -> Operation:
         """Complete, and without what only training needs."""
         return self
 

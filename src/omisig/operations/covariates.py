@@ -23,7 +23,7 @@ class CovariateTerms:
     sd: Floats
 
     @classmethod
-    def of(cls, covariates: Mapping[str, np.ndarray]) -> "CovariateTerms":
+    def of(cls, covariates: Mapping[str, np.ndarray]) -> CovariateTerms:
         levels = {
             name: None if column.dtype.kind == "f" else tuple(sorted(set(column.tolist()) - {""}))
             for name, column in covariates.items()

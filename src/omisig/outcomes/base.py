@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from omisig.core.arrays import Floats, Integers, Mask
 from omisig.core.balance import Balance
 from omisig.core.confounders import Confounders
 from omisig.core.exchange import donors, means_by, varies_within
-from omisig.core.reuse import OnlyFields, lazy
+from omisig.core.reuse import OnlyFields
 from omisig.core.splits import CONTROL, assign_folds, subject_codes
 from omisig.errors import InputError
 from omisig.operations import Scorer
@@ -29,7 +30,7 @@ class Sizes(NamedTuple):
 
     groups: tuple[float, ...]
     pairs: float
-    parts: tuple["Sizes", ...] = ()
+    parts: tuple[Sizes, ...] = ()
     """Those of the comparisons that the metric averages."""
 
 
@@ -102,7 +103,7 @@ class Outcome(OnlyFields, ABC):
         return float(varies_within(cells, self.values)[cells].mean())
 
     @property
-    def questions(self) -> tuple["Outcome", ...]:
+    def questions(self) -> tuple[Outcome, ...]:
         """Outcomes that one score each can answer, and that together make up this one."""
         return (self,)
 
@@ -205,21 +206,21 @@ class Outcome(OnlyFields, ABC):
     def balanced_for(self, confounders: Confounders) -> Self:
         return replace(self, confounders=confounders)
 
-    @lazy
+    @cached_property
     def codes(self) -> Integers:
         """Each sample's subject, numbered from 0."""
         return subject_codes(self.subjects, len(self))
 
-    @lazy
+    @cached_property
     def balance(self) -> Balance:
         return self.weigh(self.subjects)
 
-    @lazy
+    @cached_property
     def sample_balance(self) -> Balance:
         """However many samples a subject gave."""
         return self.weigh(None)
 
-    @lazy
+    @cached_property
     def training_weights(self) -> Floats:
         """Under these, a model gains nothing from the confounders. Without groups, `target` does that."""
         if self.confounders and self.has_groups:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
@@ -11,7 +12,6 @@ from scipy.special import log_expit, log_softmax, softmax
 from omisig.core.arrays import Floats, Integers, mean_of_known
 from omisig.core.balance import Balance
 from omisig.core.exchange import means_by
-from omisig.core.reuse import lazy
 from omisig.core.splits import subject_weights
 from omisig.errors import InputError
 from omisig.operations import Scorer
@@ -67,11 +67,11 @@ class Classes(RankedOutcome):
     def _against_the_rest(self, number: int) -> TwoGroups:
         return TwoGroups(self.values == number, self.subjects, self.confounders, self.people)
 
-    @lazy
+    @cached_property
     def questions(self) -> tuple[Outcome, ...]:
         return tuple(map(self._against_the_rest, range(len(self.names))))
 
-    @lazy
+    @cached_property
     def pairs(self) -> list[Pair]:
         pairs = []
         for first, second in combinations(range(len(self.names)), 2):
@@ -82,14 +82,14 @@ class Classes(RankedOutcome):
     def scorer(self, scorers: Sequence[Scorer]) -> Scorer:
         return Joined(tuple(scorers), 1.0, 0.0)
 
-    @lazy
+    @cached_property
     def counts(self) -> Integers:
         """How many subjects have a sample of each class."""
         return np.array(
             [len(set(self.codes[self.values == one])) for one in range(len(self.names))]
         )
 
-    @lazy
+    @cached_property
     def subject_kinds(self) -> Integers:
         """Their rarest class."""
         has = means_by(self.codes, self.terms) > 0

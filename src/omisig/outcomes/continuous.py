@@ -1,6 +1,7 @@
 """A number, such as a severity score, scored by the share of its variance that is explained."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from scipy.optimize import brentq
@@ -9,7 +10,6 @@ from scipy.stats import rankdata
 from omisig.core.arrays import Floats, Integers
 from omisig.core.balance import Balance
 from omisig.core.exchange import means_by
-from omisig.core.reuse import lazy
 from omisig.core.splits import subject_weights
 from omisig.errors import InputError
 from omisig.operations import Scorer
@@ -34,7 +34,7 @@ class Continuous(Outcome):
     kind, metric, chance, useful = "continuous", "r2", 0.0, 0.15
     fold_by_fold = False
 
-    @lazy
+    @cached_property
     def deviations(self) -> Floats:
         """From what the confounders alone would predict."""
         return self.like_for_like(self.values[:, None] - self.values.mean())[:, 0]
@@ -43,7 +43,7 @@ class Continuous(Outcome):
     def unit(self) -> float:
         return float(self.deviations.std()) or 1.0
 
-    @lazy
+    @cached_property
     def target(self) -> Floats:
         return self.deviations / self.unit
 
@@ -53,7 +53,7 @@ class Continuous(Outcome):
     def scorer(self, scorers: Sequence[Scorer]) -> Scorer:
         return Joined(tuple(scorers), self.unit, float(self.values.mean()))
 
-    @lazy
+    @cached_property
     def subject_kinds(self) -> Integers:
         """Bands of the outcome."""
         ranks = rankdata(means_by(self.codes, self.values), "min") - 1

@@ -1,13 +1,13 @@
 """The time to an event, scored by Harrell's C."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from omisig.core.arrays import Floats, Integers, Mask
 from omisig.core.balance import Balance
 from omisig.core.confounders import Confounders
-from omisig.core.reuse import lazy
 from omisig.core.splits import subject_weights
 from omisig.core.survival import RiskSets
 from omisig.errors import InputError
@@ -32,7 +32,7 @@ class Survival(RankedOutcome):
     """The time up to which risks are given."""
 
     @classmethod
-    def of(cls, time: Floats, event: Mask, horizon: float | None = None) -> "Survival":
+    def of(cls, time: Floats, event: Mask, horizon: float | None = None) -> Survival:
         """The horizon defaults to a round time by which half of the events had happened."""
         middle = np.median(time[event]) if event.any() else time.max(initial=1)
         return cls(
@@ -52,7 +52,7 @@ class Survival(RankedOutcome):
         once = subject_weights(self.categories, self.subjects)
         return RiskSets.of(self.time, ending, once, strata)
 
-    @lazy
+    @cached_property
     def risk_sets(self) -> RiskSets:
         """With each subject counting once, within the confounders' strata."""
         return self._risk_sets(self.event)
@@ -62,18 +62,18 @@ class Survival(RankedOutcome):
             return np.zeros(len(self))
         return self.confounders.terms @ risk_sets.cox(self.confounders.terms, _RIDGE)
 
-    @lazy
+    @cached_property
     def log_hazards(self) -> Floats:
         """From the confounders alone."""
         return self._by_confounders(self.risk_sets)
 
-    @lazy
+    @cached_property
     def excess_events(self) -> Floats:
         """Observed less expected, given the follow-up and the confounders: the martingale residuals."""
         expected = self.risk_sets.cumulative_hazard(self.log_hazards) * np.exp(self.log_hazards)
         return self.event - expected
 
-    @lazy
+    @cached_property
     def target(self) -> Floats:
         """The deviance residuals, which are the excess events made about symmetric."""
         excess = self.excess_events
@@ -81,7 +81,7 @@ class Survival(RankedOutcome):
         residuals = np.sign(excess) * np.sqrt(np.maximum(-2 * (excess + logs), 0))
         return (residuals - residuals.mean()) / (residuals.std() or 1)
 
-    @lazy
+    @cached_property
     def subject_kinds(self) -> Integers:
         return (np.bincount(self.codes, self.event) > 0).astype(int)
 

@@ -1,5 +1,7 @@
 """Cases against controls, scored by the AUC."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy.special import stdtr
 
@@ -7,7 +9,6 @@ from omisig.core.arrays import Floats, Integers, Mask
 from omisig.core.auc import roc_auc, roc_aucs
 from omisig.core.balance import Balance, balance, effective_size
 from omisig.core.confounders import Confounders
-from omisig.core.reuse import lazy
 from omisig.core.splits import (
     CASE,
     CONTROL,
@@ -55,11 +56,11 @@ class TwoGroups(RankedOutcome):
     def tally(self) -> dict[str, int]:
         return dict(zip(("cases", "controls"), self.counts, strict=True))
 
-    @lazy
+    @cached_property
     def subject_kinds(self) -> Integers:
         return subject_kinds(self.is_case, self.codes)
 
-    @lazy
+    @cached_property
     def counts(self) -> tuple[int, int]:
         """How many subjects have a case sample, and how many a control sample."""
         return int((self.subject_kinds != CONTROL).sum()), int((self.subject_kinds != CASE).sum())

@@ -92,7 +92,7 @@ def download(name: str, address: str) -> dict[str, str]:
             files = sorted(Path(scratch).glob("*.gmt"))
         except InputError:
             raise
-        except (ValueError, KeyError, zipfile.BadZipFile):
+        except ValueError, KeyError, zipfile.BadZipFile:
             raise InputError(f"{address} did not send {name} in the expected layout.") from None
         about = {"release": release, "licence": _LICENCE, "address": address}
         with writing(pathways_folder(), "download") as writer:

@@ -58,7 +58,7 @@ class _PartlySearched(Operation):
     pending: Mask
     """The features whose neighbours have not been searched for."""
 
-    def searched(self, wanted: Mask) -> "_PartlySearched":
+    def searched(self, wanted: Mask) -> _PartlySearched:
         features = np.flatnonzero(wanted & self.pending)
         if not len(features):
             return self

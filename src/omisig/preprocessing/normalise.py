@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 from scipy.stats import rankdata
 
 from omisig.core.arrays import Floats, row_medians
 from omisig.core.matrix import Matrix
-from omisig.core.reuse import lazy
 from omisig.estimators.base import SupervisedStep
 from omisig.operations import Operation
 from omisig.operations.scales import MarkDiluted, Rescale, Rescaling, is_at, plain_logs
@@ -44,14 +44,14 @@ class Normaliser(SupervisedStep):
     def uses_labels(self) -> bool:
         return "auto" in np.atleast_1d(self.method)
 
-    def prepare(self, data: Matrix) -> list["LogBlock"]:
+    def prepare(self, data: Matrix) -> list[LogBlock]:
         return log_blocks(data)
 
-    def learn_from(self, prepared: list["LogBlock"], outcome: Outcome | None) -> Operation:
+    def learn_from(self, prepared: list[LogBlock], outcome: Outcome | None) -> Operation:
         return Rescale(self._rescalings(prepared, outcome))
 
     def _rescalings(
-        self, blocks: list["LogBlock"], outcome: Outcome | None
+        self, blocks: list[LogBlock], outcome: Outcome | None
     ) -> tuple[Rescaling | None, ...]:
         methods = one_each(Normalisation, self.method, len(blocks), "normalise")
         return tuple(
@@ -62,13 +62,13 @@ class Normaliser(SupervisedStep):
 class DilutionCheck(Normaliser):
     """Marks the features that a `Normaliser` would rescale, for a panel that must do without one."""
 
-    def learn_from(self, prepared: list["LogBlock"], outcome: Outcome | None) -> Operation:
+    def learn_from(self, prepared: list[LogBlock], outcome: Outcome | None) -> Operation:
         return MarkDiluted(tuple(one is not None for one in self._rescalings(prepared, outcome)))
 
 
-def log_blocks(data: Matrix) -> list["LogBlock"]:
+def log_blocks(data: Matrix) -> list[LogBlock]:
     scales = data.scales or ["none"] * len(data.block_columns)
-    return list(map(LogBlock, map(data.block, data.block_columns), scales))
+    return list(map(LogBlock, map(data.block, data.block_columns), scales, strict=False))
 
 
 class LogBlock:
@@ -109,12 +109,12 @@ class LogBlock:
             return replace(self.by_ratios, depth=float(np.nanquantile(self.depths, _SHALLOW)))
         return self.by_ratios
 
-    @lazy
+    @cached_property
     def depths(self) -> Floats:
         logs = self.data.values
         return np.where(np.isnan(logs).all(axis=1), np.nan, self.by_ratios.levels(logs))
 
-    @lazy
+    @cached_property
     def by_ratios(self) -> Rescaling:
         if self.scale == "counts" and len(self.yardstick.columns) < _FEWEST_COUNTED:
             return self._by_profile("library")
@@ -122,7 +122,7 @@ class LogBlock:
         reference[self.yardstick.columns] = self.yardstick.profile
         return Rescaling("ratio", self.scale, self.floors, reference, self.undetected)
 
-    @lazy
+    @cached_property
     def yardstick(self) -> Yardstick:
         logs, means = self.data.values, self.data.summary.mean
         unfit = is_at(logs, self.undetected)

@@ -1,5 +1,7 @@
 """Whether a model should train with weights that balance the confounders."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy.special import betainc, expit
 
@@ -7,7 +9,6 @@ from omisig.core.arrays import Floats, fill_gaps
 from omisig.core.confounders import Confounders
 from omisig.core.matrix import Matrix
 from omisig.core.regression import simes
-from omisig.core.reuse import lazy
 from omisig.estimators.base import SupervisedStep
 from omisig.operations import UNCHANGED, Operation
 from omisig.outcomes import Outcome, TwoGroups, as_two_groups
@@ -22,14 +23,14 @@ class Traces:
     def __init__(self, data: Matrix) -> None:
         self.values = data.values[:, :: 1 + data.values.shape[1] // _ENOUGH_FEATURES]
 
-    @lazy
+    @cached_property
     def columns(self) -> Floats:
         clipped, gaps = fill_gaps(self.values).clip(-2, 2), np.isnan(self.values)
         # A few gaps would pass for a link by chance, far more often than the test allows.
         common = np.minimum(gaps.sum(axis=0), (~gaps).sum(axis=0)) >= 10
         return np.hstack([clipped, np.abs(clipped), gaps[:, common]], dtype=np.float32)
 
-    @lazy
+    @cached_property
     def squares(self) -> Floats:
         return np.einsum("ij,ij->j", self.columns, self.columns)
 

@@ -19,7 +19,7 @@ class ReadPlan:
     """By reason."""
 
     @classmethod
-    def of(cls, cohort: Cohort) -> "ReadPlan":
+    def of(cls, cohort: Cohort) -> ReadPlan:
         return cls(
             cohort.format,
             cohort.orientation,

@@ -1,6 +1,6 @@
 """From a recipe's settings to its steps."""
 
-from typing import TypeVar, get_args
+from typing import get_args
 
 import numpy as np
 
@@ -29,15 +29,13 @@ from omisig.recipes.models import definition
 from omisig.recipes.pipeline import Pipeline
 from omisig.settings import Model, Recipe
 
-R = TypeVar("R", bound=Recipe)
 
-
-def resolve(recipe: R) -> R:
+def resolve[R: Recipe](recipe: R) -> R:
     """Fill the options left unset with those of the named model."""
     return recipe.with_defaults(dict(definition(recipe.model).defaults))
 
 
-def with_scales(recipe: R, data: Matrix) -> R:
+def with_scales[R: Recipe](recipe: R, data: Matrix) -> R:
     return recipe.model_copy(update={"scale": scales_of(data, recipe.scale)})
 
 

@@ -37,9 +37,7 @@ class Experience:
     """The multiple of the typical deviation beyond which a sample is outlying."""
 
     @classmethod
-    def of(
-        cls, standardised: Matrix, levels: Floats, whole_counts: tuple[bool, ...]
-    ) -> "Experience":
+    def of(cls, standardised: Matrix, levels: Floats, whole_counts: tuple[bool, ...]) -> Experience:
         summary, expected = standardised.summary, standardised.expected
         known = np.sort(deviations(standardised)[expected.any(axis=1)])
         low, median, high = known[len(known) * np.arange(1, 4) // 4]

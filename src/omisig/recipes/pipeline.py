@@ -1,7 +1,6 @@
 """Steps and a learner, and training samples on their way through them."""
 
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 from omisig.core.arrays import Floats
 from omisig.core.matrix import Matrix
@@ -9,8 +8,6 @@ from omisig.estimators.base import Learner, Step, SupervisedStep
 from omisig.operations import Operation
 from omisig.operations.answers import Answering
 from omisig.outcomes import Outcome, as_two_groups
-
-S = TypeVar("S", bound=Step)
 
 
 @dataclass(frozen=True)
@@ -28,7 +25,7 @@ class Pipeline:
             groups.calibrate(held_out_scores), cut=groups.cut_for(held_out_scores, *self.aim)
         )
 
-    def step(self, kind: type[S]) -> S:
+    def step[S: Step](self, kind: type[S]) -> S:
         return next(step for step in self.steps if isinstance(step, kind))
 
     def up_to(self, kind: type[Step]) -> list[Step]:
@@ -46,7 +43,7 @@ class Stage:
     operations: tuple[Operation, ...] = ()
     """Those that led here."""
 
-    def after(self, *steps: Step) -> "Stage":
+    def after(self, *steps: Step) -> Stage:
         stage = self
         for step in steps:
             outcome = stage.outcome

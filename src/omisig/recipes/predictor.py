@@ -1,7 +1,5 @@
 """A recipe fitted to all samples: everything between a raw table and its answers."""
 
-from typing import TypeVar
-
 import numpy as np
 
 from omisig.core.arrays import Floats, fill_gaps
@@ -17,8 +15,6 @@ from omisig.recipes.pipeline import Pipeline, Stage
 from omisig.recipes.reasons import links_to
 from omisig.recipes.recognition import Fingerprints
 
-Kind = TypeVar("Kind", bound=Operation)
-
 
 @stored("predictor")
 class Predictor:
@@ -33,10 +29,10 @@ class Predictor:
     def scores(self, data: Matrix) -> Floats:
         return self.scorer(apply_all(self.operations, data).values)
 
-    def find(self, kind: type[Kind]) -> Kind | None:
+    def find[Kind: Operation](self, kind: type[Kind]) -> Kind | None:
         return next((one for one in self.operations if isinstance(one, kind)), None)
 
-    def first(self, kind: type[Kind]) -> Kind:
+    def first[Kind: Operation](self, kind: type[Kind]) -> Kind:
         """Of a kind that every recipe has."""
         return next(one for one in self.operations if isinstance(one, kind))
 

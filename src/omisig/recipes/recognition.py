@@ -22,7 +22,7 @@ class Fingerprints:
     """Sorted. One for each training sample and set, unless several samples shared it."""
 
     @classmethod
-    def of(cls, raw: Floats, usable: Integers) -> "Fingerprints":
+    def of(cls, raw: Floats, usable: Integers) -> Fingerprints:
         n_sets = int(np.clip(len(usable) // _IN_A_SET, 1, _MOST_SETS))
         count = min(len(usable), n_sets * _IN_A_SET)
         columns = usable[np.linspace(0, len(usable) - 1, count).astype(int)].reshape(n_sets, -1)

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 
 from omisig.results import Results
 from omisig.spelling import printable
 
-Kind = TypeVar("Kind", bound=Results)
 # Vega keeps its groups in plain JavaScript objects, which have these keys from the start.
 _JAVASCRIPT_KEYS = {
     "constructor",
@@ -24,15 +23,15 @@ _JAVASCRIPT_KEYS = {
 }
 
 
-def for_pages(results: Kind) -> Kind:
+def for_pages[Kind: Results](results: Kind) -> Kind:
     return _with_text(results, printable)
 
 
-def for_charts(results: Kind) -> Kind:
+def for_charts[Kind: Results](results: Kind) -> Kind:
     return _with_text(results, lambda text: printable(text) + " " * (text in _JAVASCRIPT_KEYS))
 
 
-def _with_text(results: Kind, change: Callable[[str], str]) -> Kind:
+def _with_text[Kind: Results](results: Kind, change: Callable[[str], str]) -> Kind:
     def changed(value: Any) -> Any:
         if isinstance(value, dict):
             return {changed(key): changed(item) for key, item in value.items()}

@@ -1,10 +1,11 @@
 """The four selectors behind one call, and as a scikit-learn step."""
 
+from functools import cached_property
+
 import numpy as np
 
 from omisig.core.arrays import Floats, Integers, Mask
 from omisig.core.matrix import Matrix
-from omisig.core.reuse import lazy
 from omisig.errors import InputError
 from omisig.estimators.base import SupervisedStep
 from omisig.operations.scales import Select
@@ -25,11 +26,11 @@ class Rankable:
     def __init__(self, data: Matrix) -> None:
         self.data, self.values = data, data.values
 
-    @lazy
+    @cached_property
     def presorted(self) -> tuple[Integers, Mask]:
         return presort(self.values)
 
-    @lazy
+    @cached_property
     def standardised(self) -> Floats:
         return self.data.standardised
 

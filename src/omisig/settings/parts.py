@@ -203,7 +203,7 @@ class Recipe(Options):
             )
         return given[0] if given else None
 
-    def for_model(self, model: str, **options: object) -> "Recipe":
+    def for_model(self, model: str, **options: object) -> Recipe:
         """Another model at its own defaults, after the same preparation."""
         preparation = ("scale", "normalise", "max_missing", "adjust", "adjust_on", *AIMS)
         kept = {name: getattr(self, name) for name in preparation}

@@ -48,7 +48,7 @@ def read_results(folder: Path) -> Results:
         about = json.loads(members.get("about.json", "{}"))
         if about.get("format_version", 1) <= FORMAT_VERSION:
             return _unpack(members, about)
-    except (OSError, KeyError, TypeError, ValueError, zipfile.BadZipFile):
+    except OSError, KeyError, TypeError, ValueError, zipfile.BadZipFile:
         raise InputError(
             f"{folder} holds no readable {NAME}. Name the --out folder of a run."
         ) from None

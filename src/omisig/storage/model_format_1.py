@@ -91,7 +91,9 @@ def _operation(old: Any) -> Operation:
         case "ScaleTransform":
             return Log2(tuple(old.scales_), old.floor_)
         case "Normaliser":
-            return Rescale(tuple(map(_rescaling, old.methods_, old.references_, old.counts_)))
+            return Rescale(
+                tuple(map(_rescaling, old.methods_, old.references_, old.counts_, strict=False))
+            )
         case "ConfounderCorrection":
             terms = CovariateTerms(old.design_.levels, old.design_.mean, old.design_.sd)
             return SubtractCovariates(terms, old.slopes_, old.floor_)
@@ -146,7 +148,8 @@ def _scorer(old: Any, blocks: Mask | None = None) -> Scorer:
             one = old.blend_
             moments = (one.centre, one.sd, one.correlation, one.association, one.pull)
             return Consensus(
-                tuple(map(_committee, old.committees_, columns)), Blend(*moments, 0.1, 1e-3, 0.9)
+                tuple(map(_committee, old.committees_, columns, strict=False)),
+                Blend(*moments, 0.1, 1e-3, 0.9),
             )
     return Centred(_scorer(old.scorer_), old.offset_)
 

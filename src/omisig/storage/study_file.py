@@ -3,7 +3,7 @@
 import os
 import tomllib
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 from urllib.parse import quote, unquote_to_bytes
 
 import tomli_w
@@ -16,10 +16,11 @@ from omisig.spelling import printable
 FORMAT_VERSION = 1
 # TOML holds only Unicode, so a path that is none is written as in an address.
 _ESCAPED = "escaped:"
-Settings = TypeVar("Settings", bound=Composed)
 
 
-def read_settings(kind: type[Settings], path: str | Path | None, given: dict[str, Any]) -> Settings:
+def read_settings[Settings: Composed](
+    kind: type[Settings], path: str | Path | None, given: dict[str, Any]
+) -> Settings:
     """The file's settings, if there is one, overridden by those `given`. Paths become absolute."""
     stored = {} if path is None else _read(kind, Path(path))
     if given.get("model", stored.get("model")) != stored.get("model", given.get("model")):

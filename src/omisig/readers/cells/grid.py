@@ -26,7 +26,7 @@ class Grid:
     transposed: bool = False
 
     @classmethod
-    def of(cls, page: Page) -> "Grid":
+    def of(cls, page: Page) -> Grid:
         return cls(page, np.arange(len(page.written_widths)), np.arange(page.width))
 
     @property
@@ -39,16 +39,16 @@ class Grid:
         return (columns, rows) if self.transposed else (rows, columns)
 
     @property
-    def T(self) -> "Grid":
+    def T(self) -> Grid:
         return replace(self, transposed=not self.transposed)
 
-    def __getitem__(self, key: tuple[Selection, Selection]) -> "Grid":
+    def __getitem__(self, key: tuple[Selection, Selection]) -> Grid:
         rows, columns = key[::-1] if self.transposed else key
         return replace(
             self, page_rows=self.page_rows[rows], page_columns=self.page_columns[columns]
         )
 
-    def spelled(self, *, decimal: str = "", missing_words: str = "") -> "Grid":
+    def spelled(self, *, decimal: str = "", missing_words: str = "") -> Grid:
         """The same cells, with what their format says of decimals and of words for no value."""
         return replace(self, page=replace(self.page, decimal=decimal, missing_words=missing_words))
 
@@ -71,7 +71,7 @@ class Grid:
         # Comparisons are several times quicker without gaps between the rows.
         return self._select(self.page.classified[0]).copy(order="K")
 
-    def without_gaps(self) -> "Grid":
+    def without_gaps(self) -> Grid:
         """Without the rows and columns that are empty."""
         filled = self.kinds != EMPTY
         return self[count(filled, axis=1) > 0, count(filled, axis=0) > 0]

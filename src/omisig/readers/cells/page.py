@@ -50,7 +50,7 @@ class Page:
     def text(self, positions: np.ndarray) -> pa.Array:
         return stripped(self.cells.take(positions))
 
-    def rearranged(self, origins: np.ndarray) -> "Page":
+    def rearranged(self, origins: np.ndarray) -> Page:
         """Rows by columns: where each cell comes from, or -1 for an empty one."""
         rows, width = origins.shape
         return replace(

@@ -49,7 +49,7 @@ def _index_first(schema: pa.Schema) -> tuple[np.ndarray, list[str]]:
     return order, ["" if names[c].startswith("__index_level_") else names[c] for c in order]
 
 
-def _rows_at_once(name: str, packed: int, metadata: "pa.parquet.FileMetaData") -> int:
+def _rows_at_once(name: str, packed: int, metadata: pa.parquet.FileMetaData) -> int:
     """Check the declared sizes, and give a number of rows that is safe to unpack."""
     groups = [metadata.row_group(group) for group in range(metadata.num_row_groups)]
     rows = max(metadata.num_rows, sum(abs(group.num_rows) for group in groups))

@@ -2,15 +2,13 @@
 
 from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 import pyarrow as pa
 
-Result = TypeVar("Result")
 THREADS = min(pa.cpu_count(), 6)
 
 
-def in_threads(function: Callable[[int], Result], starts: range) -> Generator[Result, None, None]:
+def in_threads[Result](function: Callable[[int], Result], starts: range) -> Generator[Result]:
     """Results in order. Parts that have not begun are dropped when the caller stops asking."""
     if len(starts) < 2:
         yield from map(function, starts)

@@ -51,7 +51,7 @@ class Export:
     @classmethod
     def of_columns(
         cls, table: Table, samples: Sequence[int], names: list[str], annotations: Iterable[int]
-    ) -> "Export":
+    ) -> Export:
         """From a table with a row for each feature, and samples under their ids."""
         ids = [table.header[column] for column in samples]
         fields = table.fields(annotations)
@@ -60,7 +60,7 @@ class Export:
     @classmethod
     def of_rows(
         cls, grid: Grid, samples: Sequence[int], features: Sequence[int], corner: tuple[int, int]
-    ) -> "Export":
+    ) -> Export:
         """From a row for each sample. `corner` is the row of feature names and the column of ids."""
         ids, names = grid[samples, :].column(corner[1]), grid[:, features].row(corner[0])
         return cls(grid[samples, features], ids, names)
@@ -74,7 +74,7 @@ class Export:
             )
         return self._measurements(request)._assembled(request)
 
-    def _measurements(self, request: Request) -> "Export":
+    def _measurements(self, request: Request) -> Export:
         """Set aside what was asked for, and what people add to an export: remarks, units, totals."""
         field_names = [name for name, _ in self.sample_fields]
         asked = [n for n in request.sample_columns if not positions_named(field_names, [n])]

@@ -45,7 +45,7 @@ class _Labels:
         self.codes = same.factorize()[0][encoded.indices.to_numpy()]
         self.first_rows = np.flatnonzero(~pd.Index(self.codes).duplicated())
 
-    def cells_of(self, other: "_Labels") -> list[str] | None:
+    def cells_of(self, other: _Labels) -> list[str] | None:
         """The other column's cell for each label, if no label has several."""
         codes = other.codes[self.first_rows]
         return [other.names[c] for c in codes] if (codes[self.codes] == other.codes).all() else None
