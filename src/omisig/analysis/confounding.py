@@ -85,7 +85,7 @@ def check_confounding(
     for name, (role, column) in columns.items():
         basis = basis_of(column)
         explained = _explained(labels, basis)
-        by_chance = explained[1:].mean()
+        by_chance = float(explained[1:].mean())
         is_a_column = role not in (MEASURED, BLOCK)
         dated = is_a_column and holds_dates(sample_column(data.samples, name))
         in_level = _explained(labels[:1], basis[:, :1])[0]

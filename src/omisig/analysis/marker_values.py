@@ -101,7 +101,7 @@ def with_pls(
         weight = pulls @ np.linalg.eigh(pulls.T @ pulls)[1][:, -1]
         weight *= np.sign(weight @ pulls[:, 0] or 1) / max(float(np.linalg.norm(weight)), 1e-12)
         component, scores[:, number] = rows @ weight, left @ weight
-        energy = max(component @ component, 1e-12)
+        energy = max(float(component @ component), 1e-12)
         loading = component @ rows / energy
         rows, left = (
             rows - np.outer(component, loading),

@@ -35,7 +35,7 @@ class Balance:
 
 def balance(confounders: Confounders, is_case: Mask, subjects: Integers | None) -> Balance:
     once = subject_weights(is_case, subjects)
-    cases, controls = once[is_case].sum(), once[~is_case].sum()
+    cases, controls = float(once[is_case].sum()), float(once[~is_case].sum())
     if not confounders:
         return Balance(np.zeros(len(once)), once, once, 2 * cases * controls / (cases + controls))
     strata = confounders.strata
@@ -84,4 +84,4 @@ def _fit_log_odds(
 
 def effective_size(weights: Floats) -> float:
     """Kish's: how many equal weights would give a mean as steady."""
-    return float(weights.sum() ** 2 / max(weights @ weights, 1e-300))
+    return float(weights.sum() ** 2 / np.maximum(weights @ weights, 1e-300))

@@ -87,7 +87,7 @@ def kaplan_meier(time: Floats, event: Mask, leaving_first: Mask | None = None) -
     """The band is Greenwood's, on the log of the hazard. `leaving_first` precede the events they tie."""
     times, step = np.unique(np.r_[0, time], return_inverse=True)
     step = step[1:]
-    at_risk = np.bincount(step, minlength=len(times))[::-1].cumsum()[::-1]
+    at_risk: np.ndarray = np.bincount(step, minlength=len(times))[::-1].cumsum()[::-1]
     if leaving_first is not None:
         at_risk = at_risk - np.bincount(step, leaving_first, len(times))
     events = np.bincount(step, event, len(times))

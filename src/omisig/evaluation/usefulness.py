@@ -28,7 +28,7 @@ def calibration_table(is_case: Mask, probabilities: Floats, weights: Floats) -> 
             np.average(one[part], weights=weights[part]) for one in (predicted, is_case)
         )
         size = _subjects(weights[part])
-        rows.append((mean, observed, *proportion_interval(observed, size), size))
+        rows.append((mean, observed, *proportion_interval(float(observed), size), size))
     return pd.DataFrame(rows, columns=["predicted", "observed", "low", "high", "subjects"])
 
 

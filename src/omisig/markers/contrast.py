@@ -94,7 +94,7 @@ class Contrast:
         """Each column's with the group, unsigned, and lowered as far as unequal spreads flatter it."""
         plain = (self.direction @ unit_residuals).clip(-1 + 1e-12, 1 - 1e-12)
         spread = self.unequal_spread(unit_residuals - np.outer(self.direction, plain))
-        freedom = max(self.row_freedom.sum(), 1.0)
+        freedom = max(float(self.row_freedom.sum()), 1.0)
         p = _p_values(plain * np.sqrt(freedom / (1 - plain**2)), freedom, *spread)
         t = stdtrit(freedom, np.maximum(p, 1e-100) / 2)
         return np.minimum(np.abs(t) / np.sqrt(freedom + t**2), np.abs(plain))

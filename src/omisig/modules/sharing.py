@@ -25,7 +25,7 @@ def assign_modules(scaled: Floats, codes: sparse.csc_array, blocks: Integers) ->
     is_shared = np.zeros(n_modules, bool)
     for home in np.unique(homes):
         own, others, modules = np.flatnonzero(blocks == home), blocks != home, homes == home
-        rows = observed[:, own].any(axis=1)
+        rows = np.flatnonzero(observed[:, own].any(axis=1))
         values = filled[np.ix_(rows, own)] @ codes[:, own].tocsr()[np.flatnonzero(modules)].T
         r, counts = _correlations(
             values, filled[np.ix_(rows, others)], observed[np.ix_(rows, others)]

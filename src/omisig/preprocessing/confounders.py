@@ -107,7 +107,7 @@ def _share_that_is_real(evidence: Floats) -> Floats:
     is taken from all features together (empirical Bayes), so an idle covariate changes nothing.
     """
     evidence = np.minimum(evidence, 1e6)
-    touched, inflation = 0.3, max(3 * evidence.mean(), 4.0)
+    touched, inflation = 0.3, max(3 * float(evidence.mean()), 4.0)
     for _ in range(_EM_STEPS):
         log_odds = logit(touched) + (evidence * (1 - 1 / inflation) - np.log(inflation)) / 2
         chance = expit(log_odds)

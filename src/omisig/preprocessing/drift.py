@@ -66,7 +66,7 @@ def _trend(logs: Floats, fitted_at: Floats, wanted_at: Floats) -> tuple[Floats, 
         np.isfinite(fitted_at).all() and np.ptp(fitted_at) > 0 and len(logs) >= FEWEST_FOR_A_CURVE
     )
     if placed:
-        low, high = fitted_at.min(), fitted_at.max()
+        low, high = float(fitted_at.min()), float(fitted_at.max())
         wanted_at = (np.nan_to_num(wanted_at, nan=(low + high) / 2).clip(low, high) - low) / (
             high - low
         )

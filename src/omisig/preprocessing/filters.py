@@ -21,7 +21,7 @@ class FeatureFilter(Step):
 
     def failures(self, data: Matrix) -> dict[str, Mask]:
         """Which features fail, each under the first finding's code that applies."""
-        summary, expected = data.summary, len(data.values)
+        summary, expected = data.summary, np.full(data.values.shape[1], len(data.values))
         if data.blocks is not None:  # Lacking a whole block does not count against its features.
             expected = data.presence.sum(axis=0)[data.block_numbers]
         lacking = expected - summary.observed
