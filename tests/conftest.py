@@ -38,6 +38,15 @@ def no_helpers():
         yield
 
 
+@pytest.fixture(scope="module", autouse=True)
+def figures_where_wanted(request):
+    """Drawing the figures' files takes most of a small run, so a module asks for it by a mark."""
+    with pytest.MonkeyPatch.context() as patch:
+        if not request.node.get_closest_marker("draws"):
+            patch.setattr("omisig.report.report.as_figures", lambda spec: {})
+        yield
+
+
 @pytest.fixture(scope="module")
 def browser():
     from playwright.sync_api import sync_playwright

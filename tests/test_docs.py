@@ -47,7 +47,9 @@ def test_local_cluster():
 def test_walkthrough(shared):
     Path("GastricCancer_NMR.xlsx").symlink_to(shared / "formats/cimcb/GastricCancer_NMR.xlsx")
     for command in examples("docs/walkthrough.md", "sh"):
-        assert omisig(*shlex.split(command)[1:]) == 0
+        words = shlex.split(command)[1:]
+        effort = ["--repeats", 1, "--permutations", 19] * (words[0] == "run")
+        assert omisig(*words, *effort) == 0
 
 
 @pytest.fixture

@@ -10,6 +10,8 @@ from cohorts import omisig as command
 
 import omisig
 
+pytestmark = pytest.mark.draws
+
 RELEASE = Path(__file__).parent / "releases" / "0.1"
 # A column's heading names the model and then its tables.
 EXPECTED = pd.read_csv(RELEASE / "probabilities.csv", index_col="sample_id")

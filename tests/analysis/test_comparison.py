@@ -15,6 +15,8 @@ from omisig.execution.runner import Runner
 from omisig.preprocessing import EMImputer
 from omisig.settings import Recipe, Validation
 
+pytestmark = pytest.mark.draws
+
 SMALL = ["--folds", 3, "--repeats", 1, "--n-members", 4, "--n-trees", 10]
 
 

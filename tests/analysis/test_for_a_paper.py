@@ -11,7 +11,9 @@ from scipy import stats
 from sklearn.cross_decomposition import PLSRegression
 
 import omisig
+from omisig import load_results
 from omisig.core.modes import find_valley
+from omisig.report.exports import as_figures
 
 
 def failing_in_the_young(seed):
@@ -214,6 +216,7 @@ def test_many_batches_stay_distinct(tmp_path):
     cohort = two_groups(cases=30, controls=30)[0]
     cohort.samples["plate"] = [f"P{number % 10}" for number in range(60)]
     run_study(tmp_path, cohort, "--batch", "plate")
-    figure = (tmp_path / "out" / "figures" / "pca_by_batch.svg").read_text(encoding="utf-8")
+    chart = load_results(tmp_path / "out").chart("pca_by_batch")
+    figure = as_figures(chart.to_dict())["svg"].decode()
     assert all(f">{number + 1}: P{number}<" in figure for number in range(10))
     assert "% of the variance" in figure

@@ -11,7 +11,7 @@ from cohorts import QUICK, omisig, run_study, two_groups, write_study
 
 from omisig.commands.studies import MAIN_FILES
 from omisig.settings import Study
-from omisig.storage.study_file import read_settings
+from omisig.storage.study_file import as_toml, read_settings
 
 
 def summary(folder):
@@ -165,7 +165,11 @@ def test_inspect_counts(study, capsys):
     assert found["columns"]["group"] == {"control": 30, "depressed": 15}
 
 
-def test_demo_finds_the_planted_markers(tmp_path):
+def test_demo_finds_the_planted_markers(tmp_path, monkeypatch):
+    def with_less_effort(study, folder):
+        return as_toml(study.with_options(folds=5, repeats=1, permutations=24), folder)
+
+    monkeypatch.setattr("omisig.commands.demo.as_toml", with_less_effort)
     assert omisig("demo", "--out", tmp_path) == 0
     found = summary(tmp_path)
     assert (found["cases"], found["controls"], found["features"]) == (21, 97, 228)

@@ -11,6 +11,8 @@ from cohorts import omisig as command
 
 import omisig
 
+pytestmark = pytest.mark.draws
+
 QUESTIONS = {
     "classes": ["--group", "stage", "--class", "mild", "--class", "moderate", "--class", "severe"],
     "continuous": ["--outcome", "severity"],

@@ -15,6 +15,8 @@ from pypdf import PdfReader
 
 from omisig import load_results
 
+pytestmark = pytest.mark.draws
+
 HOSTILE = [
     "</script><script>document.title='run'</script>",
     "=1+1",
