@@ -24,9 +24,10 @@ def own_cache(tmp_path_factory):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def one_blas_thread():
-    """The tests run in parallel already."""
-    with threadpool_limits(1):
+def one_core():
+    """The tests run in parallel already. Those of several cores say how many."""
+    with threadpool_limits(1), pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LOKY_MAX_CPU_COUNT", "1")
         yield
 
 

@@ -48,8 +48,9 @@ def test_walkthrough(shared):
     Path("GastricCancer_NMR.xlsx").symlink_to(shared / "formats/cimcb/GastricCancer_NMR.xlsx")
     for command in examples("docs/walkthrough.md", "sh"):
         words = shlex.split(command)[1:]
-        effort = ["--repeats", 1, "--permutations", 19] * (words[0] == "run")
-        assert omisig(*words, *effort) == 0
+        for option, value in ("--repeats", 1), ("--permutations", 19):
+            words += [option, value] * (words[0] == "run" and option not in words)
+        assert omisig(*words) == 0
 
 
 @pytest.fixture

@@ -167,7 +167,7 @@ def test_inspect_counts(study, capsys):
 
 def test_demo_finds_the_planted_markers(tmp_path, monkeypatch):
     def with_less_effort(study, folder):
-        return as_toml(study.with_options(folds=5, repeats=1, permutations=24), folder)
+        return as_toml(study.with_options(folds=5, repeats=1, permutations=24, jobs=2), folder)
 
     monkeypatch.setattr("omisig.commands.demo.as_toml", with_less_effort)
     assert omisig("demo", "--out", tmp_path) == 0
