@@ -220,3 +220,12 @@ def test_many_batches_stay_distinct(tmp_path):
     figure = as_figures(chart.to_dict())["svg"].decode()
     assert all(f">{number + 1}: P{number}<" in figure for number in range(10))
     assert "% of the variance" in figure
+
+
+def test_a_panel_is_not_filtered_again_as_if_it_were_a_raw_table(tmp_path):
+    cohort, X, y = two_groups(cases=10, controls=50)
+    rng, name = np.random.default_rng(0), X.columns[0]
+    X[:] = rng.normal(size=X.shape)
+    X[name] = y * rng.uniform(70, 90, len(y))
+    _, tables = run_study(tmp_path, cohort, "--scale", "none", "--panel", name)
+    assert tables["panel"]["feature"].tolist() == [name]

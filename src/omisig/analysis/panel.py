@@ -91,6 +91,7 @@ def find_panel(data: Dataset, study: Study, plan: Plan, models: Models) -> Panel
     kept, chosen = among_all.first(Select).columns, pipeline.learner.chosen_
     # A few analytes cannot show the scale or the need for ratios, so those are handed on.
     settled = {
+        "max_missing": 1.0,  # They have passed the filter, among all features.
         "scale": among_all.first(Log2).scales,
         "normalise": tuple(
             "ratio" if one else "none" for one in among_all.first(MarkDiluted).blocks
