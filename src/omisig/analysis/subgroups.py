@@ -9,7 +9,7 @@ from scipy import stats
 
 from omisig.analysis.overview import figures_of
 from omisig.core.arrays import Floats, Integers
-from omisig.core.balance import effective_size
+from omisig.core.balance import effective_subjects
 from omisig.core.regression import simes
 from omisig.dataset.columns import categories, sample_column
 from omisig.dataset.selection import Dataset
@@ -110,7 +110,7 @@ def _rate(is_right: Floats, weights: Floats) -> tuple[float, float, float]:
     if not weights.sum():
         return np.nan, np.nan, np.nan
     share = float(np.average(is_right, weights=weights))
-    return share, *proportion_interval(share, min(float(weights.sum()), effective_size(weights)))
+    return share, *proportion_interval(share, effective_subjects(weights))
 
 
 def _findings(table: pd.DataFrame, headline: Evaluation, alpha: float) -> Iterator[Finding]:

@@ -85,3 +85,8 @@ def _fit_log_odds(
 def effective_size(weights: Floats) -> float:
     """Kish's: how many equal weights would give a mean as steady."""
     return float(weights.sum() ** 2 / np.maximum(weights @ weights, 1e-300))
+
+
+def effective_subjects(weights: Floats) -> float:
+    """Repeated samples lower the sum, and balancing lowers the effective size."""
+    return min(float(weights.sum()), effective_size(weights) + 1e-9)

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from omisig.core.arrays import Floats, Mask
-from omisig.core.balance import effective_size
+from omisig.core.balance import effective_subjects
 from omisig.outcomes.auc_intervals import proportion_interval
 
 _CALIBRATION_BINS, _SUBJECTS_PER_BIN = 10, 20
@@ -21,20 +21,15 @@ def brier_score(is_case: Mask, probabilities: Floats, weights: Floats) -> float:
 def calibration_table(is_case: Mask, probabilities: Floats, weights: Floats) -> pd.DataFrame:
     """Samples in bins of equal size, by their mean probability."""
     predicted = probabilities.mean(axis=0)
-    n_bins = int(np.clip(_subjects(weights) // _SUBJECTS_PER_BIN, 2, _CALIBRATION_BINS))
+    n_bins = int(np.clip(effective_subjects(weights) // _SUBJECTS_PER_BIN, 2, _CALIBRATION_BINS))
     order, rows = np.argsort(predicted, kind="stable"), []
     for part in np.array_split(order[weights[order] > 0], n_bins):
         mean, observed = (
             np.average(one[part], weights=weights[part]) for one in (predicted, is_case)
         )
-        size = _subjects(weights[part])
+        size = effective_subjects(weights[part])
         rows.append((mean, observed, *proportion_interval(float(observed), size), size))
     return pd.DataFrame(rows, columns=["predicted", "observed", "low", "high", "subjects"])
-
-
-def _subjects(weights: Floats) -> float:
-    """Repeated samples lower the sum, and balancing lowers the effective size."""
-    return min(float(weights.sum()), effective_size(weights) + 1e-9)
 
 
 def at_prevalence(probabilities: Floats, assumed: float, prevalence: float) -> Floats:
