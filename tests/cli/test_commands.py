@@ -50,7 +50,7 @@ def same_results(one, other):
 
 def test_the_study_file_repeats_the_run_on_any_number_of_jobs(study, tmp_path):
     first = study[0] / "out"
-    assert omisig("run", "--config", first / "study.toml", "--jobs", 1, "--out", tmp_path) == 0
+    assert omisig("run", "--config", first / "study.toml", "--jobs", 3, "--out", tmp_path) == 0
     assert same_results(first, tmp_path)
 
 

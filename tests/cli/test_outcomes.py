@@ -138,7 +138,7 @@ def test_a_study_file_repeats_the_run(study, tmp_path):
             "--permutations",
             0,
             "--jobs",
-            1,
+            3,
             "--out",
             tmp_path,
         )
