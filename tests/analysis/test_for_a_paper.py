@@ -224,8 +224,18 @@ def test_many_batches_stay_distinct(tmp_path):
 
 def test_a_panel_is_not_filtered_again_as_if_it_were_a_raw_table(tmp_path):
     cohort, X, y = two_groups(cases=10, controls=50)
-    rng, name = np.random.default_rng(0), X.columns[0]
+    rng, names = np.random.default_rng(0), X.columns[:2].tolist()
     X[:] = rng.normal(size=X.shape)
-    X[name] = y * rng.uniform(70, 90, len(y))
-    _, tables = run_study(tmp_path, cohort, "--scale", "none", "--panel", name)
-    assert tables["panel"]["feature"].tolist() == [name]
+    X[names] = rng.uniform(70, 90, (len(y), 2))
+    X[names[0]] *= y
+    options = ["--scale", "none", "--panel", names[0], "--panel", names[1]]
+    assert sorted(run_study(tmp_path, cohort, *options)[1]["panel"]["feature"]) == names
+
+
+def test_a_table_of_rare_counts_is_analysed_with_every_subject(tmp_path):
+    cohort, X, _ = two_groups(cases=30, controls=30, features=100)
+    rng = np.random.default_rng(0)
+    X[:] = rng.integers(1, 200, X.shape) * (rng.random(X.shape) < 0.03)
+    summary, _ = run_study(tmp_path, cohort)
+    assert (summary["cases"], summary["controls"]) == (30, 30)
+    assert summary["features_used"] == X.any().sum()

@@ -24,10 +24,14 @@ class FeatureFilter(Step):
         summary, expected = data.summary, np.full(data.values.shape[1], len(data.values))
         if data.blocks is not None:  # Lacking a whole block does not count against its features.
             expected = data.presence.sum(axis=0)[data.block_numbers]
-        lacking = expected - summary.observed
+        lacking, most = expected - summary.observed, self.max_missing * expected
+        is_sparse = lacking + _undetected(data) > most
+        # Where every feature is mostly zeros, as rare taxa are, the zeros are the data.
+        if (is_sparse | ~summary.varies).all():
+            is_sparse = lacking > most
         failures = {
             "empty feature": summary.observed == 0,
-            "sparse feature": lacking + _undetected(data) > self.max_missing * expected,
+            "sparse feature": is_sparse,
             "constant feature": ~summary.varies,
         }
         if data.background is not None:
